@@ -1,0 +1,119 @@
+import { existsSync } from 'node:fs';
+import { homedir, hostname } from 'node:os';
+import { join, resolve } from 'node:path';
+import { packagePath } from '../common/package-path.ts';
+
+export interface Flags {
+  config?: string;
+  data?: string;
+  listen?: string;
+}
+
+/** The local server that this process's executor stands beside. */
+export interface NodeSettings {
+  name: string;
+  url: string;
+  key?: string;
+  /** Calls at once for each model, where the server does not say or says wrong. */
+  slots?: number;
+  starter?: boolean;
+}
+
+/** What one process is told by its flags and environment, as opposed to the configuration that the fleet shares. */
+export interface Settings {
+  configDir: string;
+  dataDir: string;
+  /** Downloaded models and what is derived from them; one folder for each user. */
+  cacheDir: string;
+  /** Programs that the set-up installs. */
+  programsDir: string;
+  keyFiles: { admin: string; default: string; openWebui: string };
+  listen: { host: string; port: number };
+  logLevel: string;
+  redisUrl?: string;
+  redisPrefix: string;
+  embeddingModelDir?: string;
+  hfEndpoint: string;
+  node?: NodeSettings;
+  /** The longest that a live request may take, waits included. */
+  requestTimeoutMs: number;
+  /** How long a stream's headers wait for its first content, and the gap between keep-alives after that. */
+  keepAliveMs: number;
+  /** How long a process may go unheard before the fleet counts it as dead. */
+  leaseMs: number;
+  /** How long running requests get to finish at shutdown. */
+  drainMs: number;
+}
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+function parseListen(address: string): Settings['listen'] {
+  const [, host, port] = /^(?:\[?(.*?)\]?:)?(\d{1,5})$/.exec(address) ?? [];
+  if (port === undefined || Number(port) > 65535) {
+    throw new Error(`Cannot listen on "${address}": write HOST:PORT, such as 127.0.0.1:8080.`);
+  }
+  // ":8080" means every interface, as it does to Sibyl; a bare port stays on loopback.
+  return { host: host === '' ? '0.0.0.0' : (host ?? '127.0.0.1'), port: Number(port) };
+}
+
+function parseServerUrl(text: string): string {
+  if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) {
+    throw new Error('TURNOUT_LLAMA_SWAP_URL must be an http or https URL, such as http://127.0.0.1:9292.');
+  }
+  return text.replace(/(\/v1)?\/*$/, '');
+}
+
+/** A checkout keeps its state inside itself. An installed package must not, as an upgrade replaces its folder. */
+function defaultHome(): string {
+  return existsSync(packagePath('tsconfig.json')) ? packagePath('.turnout') : join(homedir(), '.turnout');
+}
+
+export function readSettings(flags: Flags, env: Environment): Settings {
+  const text = (name: string): string | undefined => env[`TURNOUT_${name}`] || env[`SIBYL_${name}`] || undefined;
+  const positive = (name: string): number | undefined => {
+    const value = text(name);
+    if (value === undefined) return undefined;
+    if (!(Number(value) > 0 && Number(value) <= 1_000_000)) {
+      throw new Error(`TURNOUT_${name} must be a number above 0 and at most 1000000, not "${value}".`);
+    }
+    return Number(value);
+  };
+  const milliseconds = (name: string, seconds: number): number => Math.ceil((positive(name) ?? seconds) * 1000);
+
+  const home = resolve(text('HOME') ?? defaultHome());
+  const dataDir = resolve(flags.data ?? text('DATA_DIR') ?? text('ROUTER_LOG_DIR') ?? join(home, 'data'));
+  const keyFile = (name: string, file: string): string => resolve(text(name) ?? join(dataDir, 'keys', file));
+  const serverUrl = text('LLAMA_SWAP_URL');
+  const slots = positive('NODE_SLOTS');
+
+  return {
+    configDir: resolve(flags.config ?? text('CONFIG_DIR') ?? text('ROUTER_CONFIG') ?? join(home, 'config')),
+    dataDir,
+    cacheDir: resolve(text('CACHE_DIR') ?? join(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'turnout')),
+    programsDir: join(home, 'programs'),
+    keyFiles: {
+      admin: keyFile('API_KEY_FILE', 'admin'),
+      default: keyFile('DEFAULT_KEY_FILE', 'default'),
+      openWebui: keyFile('OPEN_WEBUI_KEY_FILE', 'open-webui'),
+    },
+    listen: parseListen(flags.listen ?? text('LISTEN') ?? '127.0.0.1:8080'),
+    logLevel: text('LOG_LEVEL') ?? 'info',
+    redisUrl: env.REDIS_URL || undefined,
+    redisPrefix: text('REDIS_PREFIX') ?? 'turnout',
+    embeddingModelDir: text('EMBEDDING_MODEL_DIR'),
+    hfEndpoint: (env.HF_ENDPOINT || 'https://huggingface.co').replace(/\/+$/, ''),
+    node:
+      serverUrl === undefined
+        ? undefined
+        : {
+            name: text('NODE_NAME') ?? hostname(),
+            url: parseServerUrl(serverUrl),
+            key: text('LLAMA_SWAP_KEY'),
+            slots: slots && Math.ceil(slots),
+          },
+    requestTimeoutMs: milliseconds('REQUEST_TIMEOUT_SECONDS', 1800),
+    keepAliveMs: milliseconds('KEEP_ALIVE_SECONDS', 15),
+    leaseMs: milliseconds('LEASE_SECONDS', 5),
+    drainMs: milliseconds('DRAIN_SECONDS', 60),
+  };
+}
