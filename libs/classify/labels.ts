@@ -25,3 +25,15 @@ export interface ClassifierSettings {
 }
 
 export const UNKNOWN_LABELS: Labels = { task: 'unknown', difficulty: 'unknown' };
+
+export interface Neighbor extends Example {
+  /** From -1 to 1, where 1 is the same text. */
+  similarity: number;
+}
+
+/** Labels with their reasons. */
+export interface Classification extends Labels {
+  neighbors: Neighbor[];
+  ms: number;
+  error?: string;
+}

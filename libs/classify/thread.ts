@@ -1,0 +1,68 @@
+import { once } from 'node:events';
+import { type MessagePort, Worker } from 'node:worker_threads';
+
+type Methods<Api> = { [Name in keyof Api]: (...args: never[]) => Promise<unknown> };
+type Call = { id: number; method: string; args: never[] } | 'close';
+type Reply = { id: number; value?: unknown; error?: string };
+
+/**
+ * Calls the methods that a worker thread offers with `serve`. The thread is never terminated, since stopping it during
+ * an ONNX run aborts the whole process: it is asked to leave, and does so between two runs.
+ */
+export class Thread<Api extends Methods<Api>> {
+  readonly #worker: Worker;
+  readonly #calls = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>();
+  #nextId = 0;
+  #ended: Error | undefined;
+
+  /** `onEnd` hears why the thread is gone, before the calls that were waiting for it fail. */
+  constructor(file: string, workerData: unknown, onEnd: (cause: Error) => void) {
+    // The parent's flags, such as --input-type, may be illegal in a worker.
+    this.#worker = new Worker(file, { workerData, execArgv: [] });
+    let cause = new Error('The worker thread has stopped.');
+    this.#worker.on('message', (reply: Reply) => this.#settle(reply));
+    this.#worker.on('error', (error: Error) => {
+      cause = error;
+    });
+    this.#worker.on('exit', () => {
+      this.#ended = cause;
+      onEnd(cause);
+      for (const id of this.#calls.keys()) this.#settle({ id, error: cause.message });
+    });
+  }
+
+  call<Name extends keyof Api & string>(method: Name, ...args: Parameters<Api[Name]>): ReturnType<Api[Name]> {
+    return new Promise((resolve, reject) => {
+      if (this.#ended) throw this.#ended;
+      const id = this.#nextId++;
+      this.#worker.postMessage({ id, method, args });
+      this.#calls.set(id, { resolve, reject });
+    }) as ReturnType<Api[Name]>;
+  }
+
+  async close(): Promise<void> {
+    if (this.#ended) return;
+    this.#worker.postMessage('close');
+    await once(this.#worker, 'exit').catch(() => {});
+  }
+
+  #settle({ id, value, error }: Reply): void {
+    const call = this.#calls.get(id);
+    this.#calls.delete(id);
+    if (error === undefined) call?.resolve(value);
+    else call?.reject(new Error(error));
+  }
+}
+
+/** The worker's side of a `Thread`. Calls overlap wherever a method awaits. */
+export function serve<Api extends Methods<Api>>(port: MessagePort, api: Api): void {
+  port.on('message', async (call: Call) => {
+    // In a worker this ends the thread alone. No ONNX run is under way, as a run blocks this handler.
+    if (call === 'close') process.exit();
+    try {
+      port.postMessage({ id: call.id, value: await api[call.method as keyof Api](...call.args) });
+    } catch (error) {
+      port.postMessage({ id: call.id, error: (error as Error).message });
+    }
+  });
+}
