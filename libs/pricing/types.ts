@@ -13,3 +13,21 @@ export interface Usage {
   /** The upstream gave no count, or only part of one. */
   estimated: boolean;
 }
+
+/** US dollars per million tokens, for each kind of token in `Usage`. */
+export type Rates = Readonly<Record<Exclude<keyof Usage, 'estimated'>, number>>;
+
+/** A complete price: whatever its source left out has been filled in. */
+export interface Price extends Rates {
+  /** A prompt of more than `above` tokens is billed wholly at that tier. By rising threshold. */
+  tiers: readonly (Rates & { above: number })[];
+}
+
+/** What is known of a provider's model. What is absent is unknown. */
+export interface ModelTerms {
+  price?: Price;
+  context?: number;
+  maxOutput?: number;
+  tools?: boolean;
+  images?: boolean;
+}

@@ -1,0 +1,29 @@
+import type { ClassifierSettings, Example } from '../classify/labels.ts';
+import type { CatalogModels } from './schemas/catalog.ts';
+import type { Client } from './schemas/clients.ts';
+import type { ModelEntry } from './schemas/models.ts';
+import type { CalibrationSettings, Profile } from './schemas/profiles.ts';
+import type { Provider } from './schemas/providers.ts';
+
+/**
+ * The whole configuration, as plain JSON with its defaults filled in. It is published through Redis, so it never holds
+ * a key. Read its records with `own()`.
+ */
+export interface Config {
+  /** Includes the built-in clients. One without `key_sha256` is off. */
+  clients: Client[];
+  providers: Record<string, Provider>;
+  profiles: Record<string, Profile>;
+  /** Chains are already followed, so a target is never an alias. */
+  aliases: Record<string, string>;
+  sensitive_words: string[];
+  /** Fingerprints of findings that may go to a provider. */
+  allowed_secrets: string[];
+  classifier: ClassifierSettings;
+  calibration: CalibrationSettings;
+  examples: Example[];
+  models: ModelEntry[];
+  /** By the name that the provider has in `providers`. */
+  catalog: Record<string, CatalogModels>;
+  admin_key_sha256?: string;
+}

@@ -1,0 +1,11 @@
+import type { Nanos } from './types.ts';
+
+const NANOS_PER_USD = 1e9;
+
+export function toNanos(usd: number): Nanos {
+  return Math.round(usd * NANOS_PER_USD);
+}
+
+export function toUsd(nanos: Nanos): number {
+  return nanos / NANOS_PER_USD;
+}

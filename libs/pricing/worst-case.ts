@@ -1,0 +1,60 @@
+import type { RequestFacts } from '../protocol/types.ts';
+import { tokenCost } from './cost.ts';
+import type { ModelTerms, Nanos, Rates } from './types.ts';
+
+/** Stand-ins for a model whose limits nobody states. */
+const ASSUMED_CONTEXT_TOKENS = 2_000_000;
+const ASSUMED_OUTPUT_TOKENS = 128_000;
+
+const USEFUL_TEXT_TOKENS = 256;
+/** A tool call or a JSON document that is cut short is worth nothing. */
+const USEFUL_STRUCTURED_TOKENS = 1024;
+
+export interface WorstCaseOptions {
+  /**
+   * The dearest cache write that the provider may bill for this call: `none` if it never charges a premium, `default`
+   * if the request asks for no longer lifetime, else `long`. `long` is always safe, and applies when this is absent.
+   */
+  cacheWrites?: 'none' | 'default' | 'long';
+}
+
+/** The hold for a call is `inputNanos + outputTokens * nanosPerOutputToken`. */
+export interface WorstCase {
+  inputNanos: Nanos;
+  /** For all choices together. */
+  nanosPerOutputToken: Nanos;
+  /** The allowance of one choice. It bounds the cost only if the upstream is given it as the limit. */
+  outputTokens: number;
+  /** The least that the allowance may be cut to. Never above `outputTokens`. */
+  minOutputTokens: number;
+}
+
+function dearestInput(rates: Rates, cacheWrites: WorstCaseOptions['cacheWrites']): number {
+  const plain = Math.max(rates.input, rates.cacheRead);
+  if (cacheWrites === 'none') return plain;
+  return Math.max(plain, rates.cacheWrite, cacheWrites === 'default' ? 0 : rates.cacheWriteLong);
+}
+
+/** The most that a request can cost on a model. An unpriced model has no worst case, so this throws for one. */
+export function worstCase(terms: ModelTerms, facts: RequestFacts, options: WorstCaseOptions = {}): WorstCase {
+  const { price } = terms;
+  if (!price) throw new RangeError('A model without a price has no worst case.');
+
+  // The context is no cap on the body's own bound: a list of prompts or of texts to embed may be many contexts long.
+  const inputTokens = facts.pointsElsewhere
+    ? Math.max(facts.maxInputTokens, terms.context ?? ASSUMED_CONTEXT_TOKENS)
+    : facts.maxInputTokens;
+  const reachable = [price, ...price.tiers.filter((tier) => inputTokens > tier.above)];
+  const inputRate = Math.max(...reachable.map((rates) => dearestInput(rates, options.cacheWrites)));
+  const outputRate = Math.max(...reachable.map((rates) => rates.output));
+
+  const allowance = facts.maxOutputTokens ?? terms.maxOutput ?? ASSUMED_OUTPUT_TOKENS;
+  const outputTokens = facts.choices === 0 ? 0 : Math.min(allowance, terms.maxOutput ?? allowance);
+  const useful = facts.hasTools || facts.jsonSchema ? USEFUL_STRUCTURED_TOKENS : USEFUL_TEXT_TOKENS;
+  return {
+    inputNanos: tokenCost(inputTokens, inputRate),
+    nanosPerOutputToken: tokenCost(facts.choices, outputRate),
+    outputTokens,
+    minOutputTokens: Math.min(useful, outputTokens),
+  };
+}
