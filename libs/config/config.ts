@@ -19,6 +19,7 @@ export interface Config {
   sensitive_words: string[];
   /** Fingerprints of findings that may go to a provider. */
   allowed_secrets: string[];
+  fingerprint_salt: string;
   classifier: ClassifierSettings;
   calibration: CalibrationSettings;
   examples: Example[];

@@ -92,6 +92,10 @@ export const profilesFileSchema = z.strictObject({
     .array(fingerprintSchema)
     .default([])
     .describe('Fingerprints of findings that may go to a provider.'),
+  fingerprint_salt: z
+    .string()
+    .default('')
+    .describe('Mixed into fingerprints, so that a log cannot be used to guess a weak password.'),
   aliases: z
     .record(modelIdSchema, routeSchema)
     .default({})
