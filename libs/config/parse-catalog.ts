@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import type { Config } from './config.ts';
+import { own } from './own.ts';
+import type { FileReport } from './report.ts';
+import { type CatalogModels, catalogModelSchema } from './schemas/catalog.ts';
+
+const FETCH_AGAIN = 'download it again from https://models.dev/api.json';
+
+/** Only the models of configured providers are read, so that a quirk elsewhere in the index harms nobody. */
+const indexSchema = z.record(z.string(), z.object({ models: z.record(z.string(), z.unknown()).nullish() }));
+const catalogFileSchema = z.union([
+  z.object({ providers: indexSchema.nullable() }).transform((stored) => stored.providers ?? {}),
+  indexSchema,
+]);
+
+/** The providers of catalog.json by their id in it, with each model as the file has it. */
+type CatalogIndex = z.output<typeof indexSchema>;
+
+/** Reads Sibyl's stored copy of the models.dev index, or the index itself. */
+export function parseCatalog(text: string, report: FileReport): CatalogIndex {
+  if (text.trim() === '') return {};
+  try {
+    return catalogFileSchema.parse(JSON.parse(text));
+  } catch (error) {
+    const cause = error instanceof SyntaxError ? 'not valid JSON' : 'not a models.dev index';
+    const offset = error instanceof SyntaxError ? /at position (\d+)/.exec(error.message)?.[1] : undefined;
+    report.error(
+      { path: [], cause, fix: FETCH_AGAIN },
+      offset ? text.slice(0, Number(offset)).split('\n').length : undefined,
+    );
+    return {};
+  }
+}
+
+function reduceModels(id: string, models: Record<string, unknown>, report: FileReport): CatalogModels {
+  const reduced: CatalogModels = {};
+  for (const [model, entry] of Object.entries(models)) {
+    const result = catalogModelSchema.safeParse(entry);
+    if (result.success) reduced[model] = result.data;
+    else {
+      const path = [id, 'models', model, ...(result.error.issues[0]?.path ?? [])];
+      report.warn({
+        path,
+        cause: 'cannot be read, so this entry is skipped',
+        fix: 'price the model in providers.yaml',
+      });
+    }
+  }
+  return reduced;
+}
+
+/** The part of the index that the configured providers use. */
+export function reduceCatalog(
+  index: CatalogIndex,
+  providers: Config['providers'],
+  report: FileReport,
+): Config['catalog'] {
+  return Object.fromEntries(
+    Object.entries(providers).flatMap(([name, { catalog: id = name }]) => {
+      const models = own(index, id)?.models;
+      return models ? [[name, reduceModels(id, models, report)]] : [];
+    }),
+  );
+}

@@ -1,0 +1,79 @@
+import { flattenAliases } from './aliases.ts';
+import { checkPrices } from './check-prices.ts';
+import { checkProfiles } from './check-profiles.ts';
+import { completeClients, type KeyHashes } from './clients.ts';
+import type { Config } from './config.ts';
+import type { ConfigIssue } from './issue.ts';
+import { parseCatalog, reduceCatalog } from './parse-catalog.ts';
+import { parseExamples } from './parse-examples.ts';
+import { parseYaml } from './parse-yaml.ts';
+import { FileReport } from './report.ts';
+import { clientsFileSchema } from './schemas/clients.ts';
+import { type ModelEntry, modelsFileSchema } from './schemas/models.ts';
+import { profilesFileSchema } from './schemas/profiles.ts';
+import { providersFileSchema } from './schemas/providers.ts';
+
+export const CONFIG_FILES = [
+  'clients.yaml',
+  'providers.yaml',
+  'profiles.yaml',
+  'examples.jsonl',
+  'models.json',
+  'catalog.json',
+] as const;
+
+export type ConfigFile = (typeof CONFIG_FILES)[number];
+export type ConfigTexts = Partial<Record<ConfigFile, string>>;
+
+export interface ConfigResult {
+  /** Present exactly when there are no errors. */
+  config?: Config;
+  errors: ConfigIssue[];
+  warnings: ConfigIssue[];
+}
+
+function checkModels(models: readonly ModelEntry[], report: FileReport): void {
+  const ids = new Set<string>();
+  for (const [index, { id }] of models.entries()) {
+    if (ids.has(id)) report.error({ path: [index, 'id'], cause: 'another model has this id', fix: 'merge the two' });
+    ids.add(id);
+  }
+}
+
+/** Turns the texts of a configuration folder into a configuration. A file that is absent counts as empty. */
+export function parseConfig(texts: ConfigTexts, hashes: KeyHashes = {}): ConfigResult {
+  const reports = Object.fromEntries(CONFIG_FILES.map((file) => [file, new FileReport(file)])) as Record<
+    ConfigFile,
+    FileReport
+  >;
+  const text = (file: ConfigFile): string => texts[file] ?? '';
+  const result = (config?: Config): ConfigResult => {
+    const errors = Object.values(reports).flatMap((report) => report.errors);
+    const warnings = Object.values(reports).flatMap((report) => report.warnings);
+    return { config: errors.length === 0 ? config : undefined, errors, warnings };
+  };
+
+  const listed = parseYaml(text('clients.yaml'), clientsFileSchema, {}, reports['clients.yaml'])?.clients;
+  const providers = parseYaml(text('providers.yaml'), providersFileSchema, {}, reports['providers.yaml'])?.providers;
+  const routing = parseYaml(text('profiles.yaml'), profilesFileSchema, {}, reports['profiles.yaml']);
+  const models = parseYaml(text('models.json'), modelsFileSchema, [], reports['models.json']);
+  const examples = parseExamples(text('examples.jsonl'), reports['examples.jsonl']);
+  const index = parseCatalog(text('catalog.json'), reports['catalog.json']);
+  const clients = listed && completeClients(listed, hashes, reports['clients.yaml']);
+  if (!clients || !providers || !routing || !models) return result();
+
+  const config: Config = {
+    ...routing,
+    aliases: flattenAliases(routing.aliases, reports['profiles.yaml']),
+    clients,
+    providers,
+    examples,
+    models,
+    catalog: reduceCatalog(index, providers, reports['catalog.json']),
+    admin_key_sha256: hashes.admin,
+  };
+  checkModels(models, reports['models.json']);
+  checkPrices(config, Object.keys(index), reports['providers.yaml']);
+  checkProfiles(config, reports['profiles.yaml']);
+  return result(config);
+}
