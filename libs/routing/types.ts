@@ -42,6 +42,10 @@ export interface LocalModel {
   loaded: boolean;
   /** The built-in starter model. */
   starter?: boolean;
+  /** Callable by name, but left out of model lists. */
+  unlisted?: boolean;
+  /** Other names that its server accepts for it. */
+  aliases?: readonly string[];
 }
 
 /** What the router knows of the fleet. */
@@ -66,7 +70,7 @@ export interface Route {
 /** A route that a hard filter took out of a plan. */
 export interface Removal {
   route: string;
-  filter: 'privacy' | 'permission' | 'capability' | 'availability' | 'price';
+  filter: 'privacy' | 'capability' | 'availability' | 'price';
   reason: string;
 }
 

@@ -1,0 +1,96 @@
+import { type Condition, type Features, featuresOf } from './conditions.ts';
+import { configuredDestination, type Destination, localDestination, withoutLocalPrefix } from './destination.ts';
+import type { Candidate, Objection, Situation } from './filters.ts';
+import { ANY_MODEL, findLocalModel, firstChatModel } from './local-models.ts';
+import { privacyBar } from './privacy.ts';
+import type { CompiledProfile, CompiledRule } from './profiles.ts';
+
+/** How one rule fared. */
+export interface RuleVerdict {
+  name: string;
+  route: string;
+  matched: boolean;
+  reason: string;
+}
+
+/** What a profile asks for, before the hard filters. */
+export interface Choice {
+  rule: string;
+  features: Features;
+  /** In order of preference, each route once. */
+  candidates: Candidate[];
+  /** The profile's local model; absent if that is `*` and there is no chat model. */
+  local?: Destination;
+  /** Routes that the profile names but that never became candidates. */
+  passedOver: Objection[];
+}
+
+const NO_LOCAL_MODEL: Objection = {
+  route: 'local',
+  cause: 'no_local_model',
+  reason: 'no node serves a chat model. Start a local server and give its URL in TURNOUT_LLAMA_SWAP_URL',
+};
+
+type Resolve = (name: string) => Destination | undefined;
+
+function firstUnmet({ conditions }: CompiledRule, features: Features): Condition | undefined {
+  for (const condition of conditions) if (!condition.holds(features)) return condition;
+  return undefined;
+}
+
+/** The route of the tool loop so far, if the profile could give it to this client. */
+function loopDestination(profile: CompiledProfile, { envelope }: Situation, resolve: Resolve): Destination | undefined {
+  const { loopRoute, facts, client } = envelope;
+  if (!loopRoute || !facts.inToolLoop) return undefined;
+  const model = withoutLocalPrefix(loopRoute);
+  const leadsThere = (name: string): boolean =>
+    (name === 'local' || name.includes(model)) && resolve(name)?.route.id === loopRoute;
+  const name =
+    ['local', ...profile.fallback].find(leadsThere) ??
+    profile.rules.find(({ route, when }) => leadsThere(route) && (when.clients?.includes(client) ?? true))?.route;
+  return name === undefined ? undefined : resolve(name);
+}
+
+/** Runs a profile's rules. If `verdicts` is given, it receives one for each rule that ran. */
+export function followProfile(profile: CompiledProfile, situation: Situation, verdicts?: RuleVerdict[]): Choice {
+  const { envelope, client, config, fleet } = situation;
+  const model =
+    profile.local_model === ANY_MODEL
+      ? firstChatModel(config, fleet)
+      : findLocalModel(profile.local_model, config, fleet);
+  const local = model && localDestination(model);
+  const resolve: Resolve = (name) => (name === 'local' ? local : configuredDestination(name, config, fleet));
+  const features = featuresOf(envelope, model);
+  const passedOver: Objection[] = [];
+
+  const matched = profile.rules.find((rule) => {
+    const { name, route } = rule;
+    const unmet = firstUnmet(rule, features);
+    if (unmet) {
+      verdicts?.push({ name, route, matched: false, reason: unmet.objection(features) });
+      return false;
+    }
+    const bar = privacyBar(envelope, client, rule.when.sensitive);
+    const barred = bar !== undefined && resolve(route)?.route.provider !== undefined;
+    if (barred) passedOver.push({ route, cause: 'provider_forbidden', reason: bar });
+    verdicts?.push({ name, route, matched: !barred, reason: barred ? bar : 'every condition holds' });
+    return !barred;
+  });
+
+  const chosen = resolve(matched?.route ?? 'local');
+  const isSecretRule = matched?.when.sensitive === true;
+  const wanted: (Candidate | undefined)[] = [
+    chosen && isSecretRule ? { ...chosen, secretsLifted: true } : chosen,
+    ...profile.fallback.map(resolve),
+  ];
+  // Where the operator has said where secrets go, that comes before keeping a tool loop in one place.
+  const loop = isSecretRule ? undefined : loopDestination(profile, situation, resolve);
+  if (loop && loop.route.id !== chosen?.route.id) wanted.unshift(loop);
+
+  const candidates: Candidate[] = [];
+  for (const candidate of wanted) {
+    if (!candidate) passedOver.unshift(NO_LOCAL_MODEL);
+    else if (!candidates.some(({ route }) => route.id === candidate.route.id)) candidates.push(candidate);
+  }
+  return { rule: matched?.name ?? 'no rule matched', features, candidates, local, passedOver };
+}

@@ -1,0 +1,33 @@
+import type { Profile, Rule } from '../config/schemas/profiles.ts';
+import { type Condition, compileConditions } from './conditions.ts';
+import { perConfig } from './per-config.ts';
+
+export interface CompiledRule extends Rule {
+  conditions: readonly Condition[];
+}
+
+export interface CompiledProfile extends Omit<Profile, 'rules'> {
+  name: string;
+  rules: readonly CompiledRule[];
+  testsLabels: boolean;
+}
+
+function compileProfile(name: string, profile: Profile): CompiledProfile {
+  return {
+    ...profile,
+    name,
+    rules: profile.rules.map(({ name, when, route }) => ({ name, when, route, conditions: compileConditions(when) })),
+    testsLabels: profile.rules.some(({ when }) => when.task !== undefined || when.difficulty !== undefined),
+  };
+}
+
+/** The profiles by the model names that ask for them: `auto:<name>`, and `auto` for the one of that name. */
+export const profilesOf = perConfig((config) => {
+  const profiles = new Map<string, CompiledProfile>();
+  for (const [name, profile] of Object.entries(config.profiles)) {
+    const compiled = compileProfile(name, profile);
+    profiles.set(`auto:${name}`, compiled);
+    if (name === 'auto') profiles.set(name, compiled);
+  }
+  return profiles;
+});
