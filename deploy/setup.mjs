@@ -1,0 +1,101 @@
+// Stands behind `npm start`, `npm test` and `npm run build`. It runs on a bare clone, so it imports only Node's modules.
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const inRoot = (...segments) => join(root, ...segments);
+const readText = (path) => (existsSync(inRoot(path)) ? readFileSync(inRoot(path), 'utf8') : undefined);
+
+const { bin, engines } = JSON.parse(readText('package.json'));
+const BUILD_STAMP = 'dist/.sources';
+
+function fail(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+function run(command, args, advice) {
+  // Both streams go to stderr, as `npm pack` and its callers own stdout.
+  const { status, error } = spawnSync(command, args, { cwd: root, stdio: ['ignore', 2, 2] });
+  if (status !== 0) fail(error ? `Cannot run ${command}: ${error.message}` : advice);
+}
+
+/** npm writes node_modules/.package-lock.json last, so an install that was cut short also counts as stale. */
+function dependenciesAreStale({ withDevTools }) {
+  const installed = JSON.parse(readText('node_modules/.package-lock.json') ?? '{}').packages ?? {};
+  return Object.entries(JSON.parse(readText('package-lock.json')).packages).some(([path, wanted]) => {
+    const needed = path !== '' && !wanted.optional && (withDevTools || !(wanted.dev || wanted.devOptional));
+    return needed && installed[path]?.version !== wanted.version;
+  });
+}
+
+function ensureDependencies(needs) {
+  // A linked node_modules belongs to another checkout, and `npm ci` would empty it.
+  if (lstatSync(inRoot('node_modules'), { throwIfNoEntry: false })?.isSymbolicLink()) return;
+  if (!dependenciesAreStale(needs)) return;
+  console.error('Installing dependencies with npm ci');
+  // No dependency needs its install script, and onnxruntime-node's would download CUDA libraries.
+  const args = ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
+  run('npm', args, 'The dependencies could not be installed. Fix what npm reports above, and try again.');
+}
+
+/** Hashes content, because a copy or a switch of branches makes file times lie. */
+function hashSources() {
+  const sources = ['libs', 'services']
+    .filter((folder) => existsSync(inRoot(folder)))
+    .flatMap((folder) => readdirSync(inRoot(folder), { recursive: true }).map((name) => join(folder, name)))
+    .filter((path) => path.endsWith('.ts') && !path.endsWith('.test.ts'));
+  const hash = createHash('sha256');
+  for (const path of ['tsconfig.json', 'package-lock.json', ...sources.sort()])
+    hash.update(`${path}\0${readText(path)}\0`);
+  return hash.digest('hex');
+}
+
+function build() {
+  ensureDependencies({ withDevTools: true });
+  console.error('Building Turnout');
+  const sources = hashSources();
+  rmSync(inRoot(BUILD_STAMP), { force: true });
+  run(inRoot('node_modules/.bin/tsc'), [], 'The build failed. Fix the errors above, and try again.');
+  chmodSync(inRoot(bin.turnout), 0o755);
+  writeFileSync(inRoot(BUILD_STAMP), sources);
+}
+
+function ensureBuild() {
+  if (readText(BUILD_STAMP) !== hashSources()) build();
+}
+
+/** Runs a command-line script in this very process, so that signals reach it and no second Node has to start. */
+async function become(script, args) {
+  process.argv = [process.execPath, inRoot(script), ...args];
+  await import(pathToFileURL(inRoot(script)).href);
+}
+
+const oldestNode = engines.node.replace('>=', '');
+if (process.versions.node.localeCompare(oldestNode, 'en', { numeric: true }) < 0) {
+  fail(`Turnout needs Node ${oldestNode} or later, and this is ${process.versions.node}. See https://nodejs.org.`);
+}
+
+const [task, ...args] = process.argv.slice(2);
+if (task === 'start') {
+  // An installed package comes built, and without its sources.
+  if (existsSync(inRoot('tsconfig.json'))) {
+    ensureDependencies({ withDevTools: false });
+    ensureBuild();
+  }
+  // npm moves to the package's folder, but paths in the arguments are meant from where the user stands.
+  if (process.env.npm_lifecycle_event === 'start' && process.env.INIT_CWD) process.chdir(process.env.INIT_CWD);
+  await become(bin.turnout, ['serve', ...args]);
+} else if (task === 'test') {
+  ensureDependencies({ withDevTools: true });
+  ensureBuild();
+  await become('node_modules/vitest/vitest.mjs', ['run', ...args]);
+} else if (task === 'build') {
+  rmSync(inRoot('dist'), { recursive: true, force: true });
+  build();
+} else {
+  fail('Usage: node deploy/setup.mjs start|test|build [arguments]');
+}
