@@ -22,6 +22,8 @@ export interface ClassifierSettings {
   prefix?: string;
   timeout_ms: number;
   no_starter: boolean;
+  /** `static` unless set. */
+  vectors?: 'static' | 'full';
 }
 
 export const UNKNOWN_LABELS: Labels = { task: 'unknown', difficulty: 'unknown' };

@@ -1,0 +1,73 @@
+import { createReadStream, existsSync } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import { Command } from 'commander';
+import { Classifier } from '../../../libs/classify/classifier.ts';
+import { type Labels, UNKNOWN_LABELS } from '../../../libs/classify/labels.ts';
+import { readTextLines, type TextLine } from '../../../libs/classify/text-lines.ts';
+import type { Config } from '../../../libs/config/config.ts';
+import { formatIssue, loadConfig } from '../../../libs/config/load.ts';
+import { parseConfig } from '../../../libs/config/parse.ts';
+import { readSettings } from '../../../libs/config/settings.ts';
+import { ensureEmbeddingModel } from '../../../libs/setup/embedding-model.ts';
+
+interface Flags {
+  config?: string;
+  neighbors?: boolean;
+}
+
+/** Labels need no configuration, so only a folder that the user named has to exist. */
+async function readConfig(dir: string, named: boolean): Promise<Config> {
+  const { config, errors } = named || existsSync(dir) ? await loadConfig(dir, {}) : parseConfig({});
+  if (!config) throw new Error([`${dir} is not valid:`, ...errors.map(formatIssue)].join('\n'));
+  return config;
+}
+
+async function label(classifier: Classifier, texts: string[], flags: Flags): Promise<Labels[]> {
+  if (!flags.neighbors) return classifier.classify(texts);
+  return Promise.all(texts.map((text) => classifier.inspect(text)));
+}
+
+/** A bad line gets an answer too, so that the output still lines up with the input. */
+function answer({ number, error }: TextLine, labels: Labels | undefined): string {
+  if (error === undefined) return `${JSON.stringify(labels)}\n`;
+  console.error(`Line ${number}: ${error}`);
+  process.exitCode = 1;
+  return `${JSON.stringify({ ...UNKNOWN_LABELS, error: `line ${number}: ${error}` })}\n`;
+}
+
+async function classify(file: string, flags: Flags): Promise<void> {
+  if (file !== '-' && !existsSync(file)) throw new Error(`There is no file at ${file}.`);
+  const settings = readSettings(flags, process.env);
+  const config = await readConfig(settings.configDir, flags.config !== undefined);
+  const modelDir = await ensureEmbeddingModel(settings, console.error);
+  const classifier = new Classifier({ modelDir, cacheDir: settings.cacheDir });
+
+  async function* answers(): AsyncGenerator<string> {
+    for await (const lines of readTextLines(file === '-' ? process.stdin : createReadStream(file))) {
+      const texts = lines.map(({ text }) => text);
+      const labels = await label(classifier, texts, flags);
+      const { error } = classifier.status();
+      if (error) throw new Error(error);
+      yield lines.map((line, index) => answer(line, labels[index])).join('');
+    }
+  }
+
+  try {
+    void classifier.configure(config.classifier, config.examples);
+    await pipeline(answers, process.stdout, { end: false });
+  } catch (error) {
+    // A reader such as `head` may leave once it has enough.
+    if ((error as NodeJS.ErrnoException).code !== 'EPIPE') throw error;
+  } finally {
+    await classifier.close();
+  }
+}
+
+export function command(): Command {
+  return new Command('classify')
+    .description('label each line of a JSONL file with its task and difficulty')
+    .argument('<file>', 'lines such as {"text": "..."}, or - for standard input')
+    .option('--config <dir>', 'the configuration folder, for its examples and classifier settings')
+    .option('--neighbors', 'show the nearest examples of each text')
+    .action(classify);
+}
