@@ -7,6 +7,7 @@ import {
   isScalar,
   isSeq,
   LineCounter,
+  type Node,
   parseDocument,
   visit,
 } from 'yaml';
@@ -15,15 +16,20 @@ import type { FieldPath } from './issue.ts';
 import type { FileReport } from './report.ts';
 import { schemaFaults } from './schema-faults.ts';
 
-const MAX_DEPTH = 12;
-const MAX_ALIAS_USES = 100_000;
+/** Both count with aliases expanded. A map's value has two ancestors for each level. */
+const MAX_VALUES = 1_000_000;
+const MAX_ANCESTORS = 32;
 
+type Words = readonly [cause: string, fix: string];
+
+const TOO_BIG: Words = ['too many values, or nested too deeply', 'look for anchors that repeat or contain themselves'];
 const QUOTE_IT = 'put the value in quotes';
 
 /** The library's own messages quote the file, which may hold a key. */
-const SYNTAX_FAULTS: Partial<Record<ErrorCode, [cause: string, fix: string]>> = {
+const SYNTAX_FAULTS: Partial<Record<ErrorCode, Words>> = {
   TAB_AS_INDENT: ['a tab is used to indent', 'indent with spaces'],
   DUPLICATE_KEY: ['this name appears twice in one map', 'keep one; in a list, start each item with a dash'],
+  RESOURCE_EXHAUSTION: TOO_BIG,
   MULTIPLE_DOCS: ['the file holds a second document', 'remove the --- line'],
   BAD_INDENT: ['wrong indentation, or a bracket left open', 'line it up with its neighbours and close each bracket'],
   BAD_ALIAS: ['a value starts with * or &', QUOTE_IT],
@@ -36,10 +42,10 @@ const SYNTAX_FAULTS: Partial<Record<ErrorCode, [cause: string, fix: string]>> = 
   ],
   MULTILINE_IMPLICIT_KEY: ['a field lacks its colon', 'write "name: value", with a space after the colon'],
 };
-const OTHER_SYNTAX_FAULT = [
+const OTHER_SYNTAX_FAULT: Words = [
   'cannot be parsed',
   'check the indentation, quotes, commas and brackets here and just above',
-] as const;
+];
 
 /** The node at a path, and the offset of the nearest part of that path that the file has. */
 function locate(document: Document, path: FieldPath): { node: unknown; offset?: number } {
@@ -54,7 +60,6 @@ function locate(document: Document, path: FieldPath): { node: unknown; offset?: 
       node = start = isSeq(node) ? node.items[Number(step)] : undefined;
     }
     if (isNode(start)) offset = start.range?.[0];
-    if (isAlias(node)) node = node.resolve(document);
   }
   return { node, offset };
 }
@@ -62,7 +67,6 @@ function locate(document: Document, path: FieldPath): { node: unknown; offset?: 
 /** Makes a field with no value count as absent. Its name stays, so that `{daily_usd:2}` is still an unknown field. */
 function clearNulls(value: unknown, path: FieldPath, report: FileReport): void {
   if (typeof value !== 'object' || value === null) return;
-  if (path.length > MAX_DEPTH) throw new RangeError('nested too deeply');
   if (Array.isArray(value)) {
     for (const [index, item] of value.entries()) clearNulls(item, [...path, index], report);
     return;
@@ -103,27 +107,34 @@ function rereadScalars(document: Document, data: unknown, issues: readonly z.cor
   }
 }
 
-function toData(document: Document, lineAt: (offset?: number) => number | undefined, report: FileReport): unknown {
-  try {
-    const data: unknown = document.toJS({ maxAliasCount: MAX_ALIAS_USES });
-    clearNulls(data, [], report);
-    return data;
-  } catch {
-    let offset: number | undefined;
-    visit(document, {
-      Alias: (_, alias) => {
-        if (alias.resolve(document)) return undefined;
-        offset = alias.range?.[0];
-        return visit.BREAK;
-      },
-    });
-    const fault =
-      offset === undefined
-        ? { cause: 'nested too deeply, or its anchors cannot be expanded', fix: 'write the values out' }
-        : { cause: 'a value starts with * but names no anchor', fix: QUOTE_IT };
-    report.error({ path: [], ...fault }, lineAt(offset));
-    return undefined;
-  }
+interface SyntaxFault {
+  words: Words;
+  offset?: number;
+}
+
+/** Puts each anchor's node in the place of its aliases. The library would search the whole document for each one. */
+function expandAliases(document: Document): SyntaxFault | undefined {
+  const anchors = new Map<string, Node>();
+  let values = 0;
+  let fault: SyntaxFault | undefined;
+  visit(document, {
+    Node: (_, node, ancestors) => {
+      const offset = node.range?.[0] ?? 0;
+      if (++values > MAX_VALUES || ancestors.length > MAX_ANCESTORS) fault = { words: TOO_BIG, offset };
+      else if (isAlias(node)) {
+        if (anchors.has(node.source)) return anchors.get(node.source);
+        fault = { words: ['a value starts with * but names no anchor', QUOTE_IT], offset };
+      } else if (node.anchor && offset >= (anchors.get(node.anchor)?.range?.[0] ?? 0)) anchors.set(node.anchor, node);
+      return fault && visit.BREAK;
+    },
+  });
+  return fault;
+}
+
+function syntaxFault(document: Document): SyntaxFault | undefined {
+  // Later errors mostly follow from the first. An unknown tag is only a warning to the library, which drops the text.
+  const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
+  return error && { words: SYNTAX_FAULTS[error.code] ?? OTHER_SYNTAX_FAULT, offset: error.pos[0] };
 }
 
 /** Reads YAML, or the JSON that is a part of it. A file with no content counts as `empty`. */
@@ -134,14 +145,19 @@ export function parseYaml<T>(text: string, schema: z.ZodType<T>, empty: object, 
     offset === undefined ? undefined : lineCounter.linePos(offset).line;
   report.lineOf = (path) => lineAt(locate(document, path).offset);
 
-  // Later errors mostly follow from the first. An unknown tag is only a warning to the library, which drops the text.
-  const broken = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
-  if (broken) {
-    const [cause, fix] = SYNTAX_FAULTS[broken.code] ?? OTHER_SYNTAX_FAULT;
-    report.error({ path: [], cause, fix }, lineAt(broken.pos[0]));
-    return undefined;
+  const refuse = ({ words: [cause, fix], offset }: SyntaxFault): undefined => {
+    report.error({ path: [], cause, fix }, lineAt(offset));
+  };
+
+  const broken = syntaxFault(document) ?? expandAliases(document);
+  if (broken) return refuse(broken);
+  let data: unknown;
+  try {
+    data = document.toJS() ?? empty;
+  } catch {
+    return refuse({ words: ['a << merges something other than a map', 'point it at the anchor of a map'] });
   }
-  const data = toData(document, lineAt, report) ?? empty;
+  clearNulls(data, [], report);
   if (report.errors.length > 0) return undefined;
 
   const first = schema.safeParse(data);

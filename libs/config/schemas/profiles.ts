@@ -62,6 +62,12 @@ const classifierSchema = z.strictObject({
   k: integerWithDefault(5, 50).describe('How many of the nearest examples vote.'),
   prefix: textOfAtMost(1000).optional().describe('Goes before each text that is embedded. An empty text means none.'),
   timeout_ms: integerWithDefault(300, 10_000).describe('The time limit for computing the labels of one text.'),
+  vectors: z
+    .enum(['static', 'full'])
+    .optional()
+    .describe(
+      '`static`, the default, averages word vectors. `full` runs the embedding model on every text, which is far slower.',
+    ),
   no_starter: z.boolean().default(false).describe('Leaves out the built-in examples, so only examples.jsonl counts.'),
 });
 
