@@ -1,5 +1,6 @@
 import type { Problem } from '../common/gateway-error.ts';
 import type { Usage } from '../pricing/types.ts';
+import type { Conversation } from './conversation.ts';
 
 /** `other` is any further JSON endpoint under `/v1` that names a model, such as `/v1/rerank`. It stays local. */
 export type Protocol = 'chat' | 'responses' | 'messages' | 'completions' | 'embeddings' | 'other';
@@ -31,6 +32,8 @@ export interface RequestFacts {
   jsonSchema: boolean;
   /** The last message is a tool's result. */
   inToolLoop: boolean;
+  /** What in the request would lose its meaning in another protocol, by that protocol. */
+  barriers?: Readonly<Partial<Record<'chat' | 'messages', string>>>;
 }
 
 /** A client's request, parsed once. */
@@ -42,6 +45,7 @@ export interface ClientRequest {
   body: Buffer;
   json: Readonly<Record<string, unknown>>;
   facts: RequestFacts;
+  conversation: Conversation;
 }
 
 /** Where one attempt goes, and what is changed for it. Plain data. */
@@ -55,6 +59,11 @@ export interface Target {
   sampling?: Readonly<Record<string, number>>;
   /** Fail an unstreamed answer that breaks its JSON schema or ignores a forced tool call. */
   verify?: boolean;
+  /**
+   * Ask for a stream even if the client did not, and put the answer together here. llama-server notices that a caller
+   * has left only while it streams, and only a stream shows that a slow answer has begun.
+   */
+  assemble?: boolean;
 }
 
 /**
@@ -80,7 +89,8 @@ export type HeaderValues = Readonly<Record<string, string | string[] | undefined
 export interface ReplyReader {
   /**
    * Bytes for the client, in whole events. Nothing comes until a stream's first content, and nothing at all for an
-   * unstreamed or failed response. Once `failure` is set, the caller stops reading.
+   * unstreamed or failed response. Once `failure` is set, the caller stops reading; the call that sets it
+   * still returns the content that came before the failure.
    */
   push(chunk: Buffer): Buffer | undefined;
   /** The last bytes, at the end of the upstream's body. A response that stopped short sets `failure` instead. */

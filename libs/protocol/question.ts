@@ -1,0 +1,48 @@
+import { hash } from 'node:crypto';
+import { type Turn, withoutBillingLine } from './conversation.ts';
+import type { ClientRequest } from './types.ts';
+
+const REMINDER_OPEN = '<system-reminder>';
+const REMINDER_CLOSE = '</system-reminder>';
+
+/** Claude Code adds notes of its own to the user's messages. */
+function withoutReminders(text: string): string {
+  let kept = '';
+  let from = 0;
+  for (let open = text.indexOf(REMINDER_OPEN); open >= 0; open = text.indexOf(REMINDER_OPEN, from)) {
+    const close = text.indexOf(REMINDER_CLOSE, open);
+    if (close < 0) break;
+    kept += text.slice(from, open);
+    from = close + REMINDER_CLOSE.length;
+  }
+  return kept + text.slice(from);
+}
+
+function ownWords(turn: Turn): string {
+  let words = '';
+  for (const part of turn.parts) {
+    const text = part.type === 'text' ? withoutReminders(withoutBillingLine(part.text)).trim() : '';
+    if (text) words += words ? `\n${text}` : text;
+  }
+  return words;
+}
+
+/** The last user message that has text. A tool's result is not a question. */
+export function question(request: ClientRequest): string {
+  const turn = request.conversation.turns.findLast(({ role, parts }) => role === 'user' && ownWords({ role, parts }));
+  return turn ? ownWords(turn) : '';
+}
+
+/**
+ * Equal for all requests of one tool loop, and different between turns and conversations. It covers what the user
+ * and the model said up to the question. Tool results are left out, since agents trim old ones as they go.
+ */
+export function turnKey(request: ClientRequest): string {
+  const { turns, user, cacheKey } = request.conversation;
+  const asked = turns.findLastIndex(
+    (turn) => turn.role === 'user' && turn.parts.every((part) => part.type !== 'result') && ownWords(turn),
+  );
+  let said = `${user}\0${cacheKey}`;
+  for (const turn of turns.slice(0, asked + 1)) said += `\0${turn.role}\0${ownWords(turn)}`;
+  return hash('sha256', said, 'base64url').slice(0, 22);
+}

@@ -1,0 +1,49 @@
+import { readChatRequest } from './chat/read-request.ts';
+import type { Conversation } from './conversation.ts';
+import { conversationFacts } from './facts.ts';
+import * as field from './fields.ts';
+import { bodyText, parseBody } from './json/body.ts';
+import { fieldText } from './json/scan.ts';
+import type { JsonObject } from './json/values.ts';
+import { readCompletionsRequest, readEmbeddingsRequest, readOtherRequest } from './plain/read-request.ts';
+import type { ClientRequest, HeaderValues, Protocol } from './types.ts';
+
+const MAX_MODEL_LENGTH = 256;
+
+const READERS: Record<Protocol, (json: JsonObject, path: string) => Conversation> = {
+  chat: readChatRequest,
+  messages: readOtherRequest,
+  responses: readOtherRequest,
+  completions: readCompletionsRequest,
+  embeddings: readEmbeddingsRequest,
+  other: readOtherRequest,
+};
+
+/** Headers that choose an API's version and features. Those that choose an account, workspace or project stay here. */
+function forwardedHeaders(headers: HeaderValues): Record<string, string> {
+  const forwarded: Record<string, string> = {};
+  for (const name in headers) {
+    const wanted = name.startsWith('anthropic-')
+      ? !/key|token|auth|workspace|organization/.test(name)
+      : name === 'openai-beta';
+    if (wanted && headers[name] !== undefined) forwarded[name] = String(headers[name]);
+  }
+  return forwarded;
+}
+
+/** Parses and checks a client's request. Throws a `GatewayError` that names the fault and never quotes the body. */
+export function readRequest(protocol: Protocol, path: string, headers: HeaderValues, body: Buffer): ClientRequest {
+  const text = bodyText(body);
+  const json = parseBody(text);
+  const { model } = json;
+  if (typeof model !== 'string' || model === '' || model.length > MAX_MODEL_LENGTH) {
+    field.invalid('model', `a model's name of up to ${MAX_MODEL_LENGTH} characters, such as "auto"`);
+  }
+  const stream = (field.optional(field.flag, json.stream, 'stream') ?? false) && protocol !== 'embeddings';
+  field.optional(field.object, json.stream_options, 'stream_options');
+  const conversation = READERS[protocol](json, path);
+  const offersTools = Array.isArray(json.tools) && json.tools.length > 0;
+  const toolBytes = offersTools ? Buffer.byteLength(fieldText(text, 'tools') ?? '') : 0;
+  const facts = { protocol, model, stream, ...conversationFacts(conversation, body.length, toolBytes) };
+  return { path, headers: forwardedHeaders(headers), body, json, facts, conversation };
+}
