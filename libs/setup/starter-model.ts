@@ -22,8 +22,8 @@ const STARTER_MODEL: PinnedModel = {
 
 /** The path of the starter model's GGUF file, which is downloaded and converted once for each user. */
 export async function ensureStarterModel(settings: DownloadSettings, report: Report): Promise<string> {
-  // The number goes up when the conversion changes, so that caches do not keep the old result.
-  const gguf = join(settings.cacheDir, 'models', 'SmolLM2-135M-Instruct-1.gguf');
+  // A change to the conversion needs a new name, or caches keep the old result.
+  const gguf = join(settings.cacheDir, 'models', 'SmolLM2-135M-Instruct-Q8_0.gguf');
   if (existsSync(gguf)) return gguf;
 
   const folder = await downloadModel(STARTER_MODEL, settings, report);

@@ -23,7 +23,7 @@ test('the converted model answers from what it knows', { timeout: 120_000 }, asy
     max_tokens: 12,
   });
   expect(answer.model).toBe('starter');
-  expect(answer.choices[0]).toMatchObject({ message: { content: 'The capital of France is Paris.' } });
+  expect(answer.choices[0]!.message.content).toContain('Paris');
 });
 
 test('it calls a tool', { timeout: 120_000 }, async () => {

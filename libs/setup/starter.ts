@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { get } from 'node:http';
 import { type AddressInfo, createServer } from 'node:net';
+import { availableParallelism } from 'node:os';
 import { packagePath } from '../common/package-path.ts';
 import type { Settings } from '../config/settings.ts';
 import { startChild } from './child.ts';
@@ -14,6 +15,8 @@ const HOST = '127.0.0.1';
 const MODEL = 'starter';
 const CONTEXT_TOKENS = 8_192;
 const SLOTS = 2;
+/** llama.cpp's threads wait for each other, so it slows to a crawl when it has to share a core with the gateway. */
+const THREADS = Math.min(8, Math.ceil(availableParallelism() / 2));
 
 const LLAMA_SERVER: Program = {
   title: "llama.cpp's llama-server",
@@ -60,7 +63,7 @@ export async function startStarter(
         ...['--jinja', '--chat-template-file', packagePath('libs/llama/starter/chat.jinja')],
         // Each slot has the model's whole context to itself. Requests that overfill a shared pool all fail.
         ...['--parallel', `${SLOTS}`, '--ctx-size', `${SLOTS * CONTEXT_TOKENS}`],
-        '--no-warmup',
+        ...['--threads', `${THREADS}`, '--no-warmup'],
       ],
       env: {
         ...Object.fromEntries(inherited),

@@ -1,6 +1,7 @@
 import { open, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { GGMLQuantizationType, type GGUFTypedMetadata, GGUFValueType, serializeGgufMetadata } from '@huggingface/gguf';
+import { q8Bytes, quantizeToQ8, widenBf16 } from './numbers.ts';
 import { listTensors, type StoredTensor } from './safetensors.ts';
 
 const ALIGNMENT_BYTES = 32;
@@ -40,9 +41,12 @@ interface Tokenizer {
   model: { vocab: Record<string, number>; merges: string[] };
 }
 
-interface GgufTensor extends StoredTensor {
+interface GgufTensor {
+  name: string;
+  shape: number[];
   type: GGMLQuantizationType;
   bytes: number;
+  encode(): Promise<Uint8Array>;
 }
 
 /**
@@ -59,28 +63,22 @@ export async function* convertToGguf(folder: string): AsyncGenerator<Uint8Array>
     const header = Buffer.concat([metadata, ...describeTensors(tensors)]);
     yield Buffer.concat([header], Math.ceil(header.length / ALIGNMENT_BYTES) * ALIGNMENT_BYTES);
     // Every tensor of this model is a multiple of the alignment long, so none needs padding.
-    for (const tensor of tensors) yield await tensor.read();
+    for (const tensor of tensors) yield await tensor.encode();
   } finally {
     await weights.close();
   }
 }
 
+/** Matrices are quantized, as a build for any x86 processor runs Q8_0 six times as fast as BF16. Norms must be F32. */
 function toGgufTensor({ name: storedName, shape, read }: StoredTensor, config: ModelConfig): GgufTensor {
   const name = GGUF_NAMES.reduce((text, [from, to]) => text.replace(from, to), storedName);
-  const values = shape.reduce((product, size) => product * size);
-  if (shape.length === 1) {
-    return { name, shape, type: GGMLQuantizationType.F32, bytes: 4 * values, read: () => read().then(widenToF32) };
-  }
-  const matrix = { name, shape, type: GGMLQuantizationType.BF16, bytes: 2 * values, read };
-  if (!/attn_[qk]\./.test(name)) return matrix;
-  return { ...matrix, read: async () => interleaveHeads(await read(), config) };
-}
-
-/** llama.cpp multiplies by norms only in F32. A BF16 number is the upper half of the same F32 number. */
-function widenToF32(bf16: Buffer): Buffer {
-  const f32 = Buffer.alloc(2 * bf16.length);
-  for (let at = 0; at < bf16.length; at += 2) bf16.copy(f32, 2 * at + 2, at, at + 2);
-  return f32;
+  const valueCount = shape.reduce((product, size) => product * size);
+  const readValues = async (): Promise<Float32Array> =>
+    widenBf16(/attn_[qk]\./.test(name) ? interleaveHeads(await read(), config) : await read());
+  const { F32, Q8_0 } = GGMLQuantizationType;
+  return shape.length === 1
+    ? { name, shape, type: F32, bytes: 4 * valueCount, encode: async () => new Uint8Array((await readValues()).buffer) }
+    : { name, shape, type: Q8_0, bytes: q8Bytes(valueCount), encode: async () => quantizeToQ8(await readValues()) };
 }
 
 /** Rotary embedding pairs each row of a head with its twin in the other half; llama.cpp pairs neighbours. */
