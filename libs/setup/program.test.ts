@@ -1,4 +1,4 @@
-import { mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -52,6 +52,17 @@ test('drops a half-made install and tries the next manager', async () => {
   const { bin, programsDir, ensure } = await machineWith({ mamba: `${CONDA}; exit 1`, brew });
   expect(await ensure()).toBe(join(bin, 'tool'));
   expect(await readdir(programsDir)).toEqual([]);
+});
+
+test('asks sudo for a system package without letting it prompt', async () => {
+  const sudo = `${WITH_COREUTILS}; echo "$@" >> "$0.calls"; ${writeTool('$(dirname "$0")')}`;
+  const { bin, ensure } = await machineWith({ 'apt-get': 'exit 1', sudo });
+  const getuid = vi.spyOn(process, 'getuid').mockReturnValue(1000);
+  onTestFinished(() => getuid.mockRestore());
+  await ensure();
+  expect(await readFile(join(bin, 'sudo.calls'), 'utf8')).toBe(
+    '-n apt-get update\n-n apt-get install -y --no-install-recommends tool\n',
+  );
 });
 
 test.each([
