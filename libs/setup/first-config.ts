@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { link, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { packagePath } from '../common/package-path.ts';
+import { errorCode, readKeyFile } from '../config/folder.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Report } from './report.ts';
 
@@ -21,7 +22,7 @@ export async function ensureFirstConfig(
     try {
       if (await createIfMissing(path, text, mode)) report(`Wrote ${what} to ${path}`);
     } catch (error) {
-      report(`Going on without ${what}: cannot write ${path} (${(error as NodeJS.ErrnoException).code})`);
+      report(`Going on without ${what}: cannot write ${path} (${errorCode(error)})`);
     }
   };
 
@@ -36,8 +37,8 @@ export async function ensureFirstConfig(
   await provide('the admin key', keyFiles.admin, newKeyLine(), 0o600);
   await provide("the default client's key", keyFiles.default, newKeyLine(), 0o600);
 
-  const clientKey = await readFile(keyFiles.default, 'utf8').catch(() => '');
-  return { clientKey: clientKey.trim() || undefined };
+  // The configuration's loader reports a key file that cannot be read.
+  return { clientKey: await readKeyFile(keyFiles.default).catch(() => undefined) };
 }
 
 function newKeyLine(): string {
@@ -54,7 +55,7 @@ async function createIfMissing(path: string, text: string, mode: number): Promis
     await link(draft, path);
     return true;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
+    if (errorCode(error) === 'EEXIST') return false;
     throw error;
   } finally {
     await rm(draft, { force: true });

@@ -55,7 +55,7 @@ test('drops a half-made install and tries the next manager', async () => {
 });
 
 test('asks sudo for a system package without letting it prompt', async () => {
-  const sudo = `${WITH_COREUTILS}; echo "$@" >> "$0.calls"; ${writeTool('$(dirname "$0")')}`;
+  const sudo = `${WITH_COREUTILS}; printf "%s\\n" "$*" >> "$0.calls"; ${writeTool('$(dirname "$0")')}`;
   const { bin, ensure } = await machineWith({ 'apt-get': 'exit 1', sudo });
   const getuid = vi.spyOn(process, 'getuid').mockReturnValue(1000);
   onTestFinished(() => getuid.mockRestore());
