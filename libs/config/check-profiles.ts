@@ -21,10 +21,15 @@ function checkBareRoute(route: string, path: FieldPath, { config, localIds, repo
   const warn = (cause: string, fix: string): void => report.warn({ path, cause, fix });
   if (own(config.providers, route)) {
     warn("a provider's name alone is taken as a local model", `write ${route}/<model>`);
-  } else if (localIds.size > 0 && route !== '*' && !route.includes(':')) {
-    const fix = didYouMean(route, ['local', ...localIds], 'make sure that a node serves it');
-    warn('models.json lists no such local model', fix);
+    return;
   }
+  if (route === '*' || route.includes(':')) return;
+  const fix = didYouMean(
+    route,
+    ['local', 'auto', ...localIds],
+    localIds.size > 0 ? 'make sure that a node serves it' : '',
+  );
+  if (fix) warn('taken as a local model that models.json does not list', fix);
 }
 
 /** Only a node knows every local id, and such an id may hold a slash, so an unknown name is never an error. */
@@ -94,10 +99,24 @@ export function checkProfiles(config: Config, report: FileReport): void {
     report,
   };
   for (const [name, profile] of Object.entries(config.profiles)) checkProfile(profile, ['profiles', name], scope);
+  for (const [index, word] of config.sensitive_words.entries()) {
+    if (!/^[“‘„].*[”’“]$/.test(word)) continue;
+    report.error({
+      path: ['sensitive_words', index],
+      cause: 'its curly quotes would have to match too',
+      fix: 'use straight quotes',
+    });
+  }
   for (const [name, target] of Object.entries(config.aliases)) {
     const path = ['aliases', name];
     const profile = profileNamedBy(target);
-    if (profile === undefined) checkRoute(target, path, scope);
+    if (target === 'local') {
+      report.error({
+        path,
+        cause: 'local has a meaning only inside a profile',
+        fix: 'name a local model or a profile',
+      });
+    } else if (profile === undefined) checkRoute(target, path, scope);
     else if (!own(config.profiles, profile)) {
       const fix = didYouMean(profile, Object.keys(config.profiles), 'add it under profiles');
       report.error({ path, cause: `no profile is named ${shown(profile)}`, fix });

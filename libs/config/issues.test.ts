@@ -73,6 +73,10 @@ describe('errors name the line, the field and the fix', () => {
     ['a bare star', 'profiles.yaml', 'profiles:\n  auto:\n    local_model: *\n', /:3: .*in quotes/],
     ['a word taken for an anchor', 'profiles.yaml', 'sensitive_words:\n  - *x\n', /:2: .*in quotes/],
     ['a word taken for a tag', 'profiles.yaml', 'sensitive_words:\n  - !top secret\n', /:2: .*in quotes/],
+    ['curly quotes', 'profiles.yaml', 'sensitive_words: [“a b”]', /straight quotes/],
+    ['a no-break space', 'profiles.yaml', 'aliases:\n  a:\u00a0b\n  c: d', /:2: .*no-break space/],
+    ['a code fence', 'profiles.yaml', '```yaml\naliases: {}\n```', /:1: .*code fence/],
+    ['an alias of local', 'profiles.yaml', 'aliases: {a: local}', /only inside a profile/],
     ['a blank word', 'profiles.yaml', 'sensitive_words: [" "]', /sensitive_words\[0\]/],
     ['a limit', 'profiles.yaml', 'classifier: {k: 51}', /classifier\.k: too large; give at most 50/],
     ['an alias loop', 'profiles.yaml', 'aliases:\n  a: a', /:2: aliases\.a: .*loop/],
@@ -114,6 +118,7 @@ describe('warnings leave the configuration usable', () => {
 
   test.each<Case>([
     ['a misspelt provider', 'profiles.yaml', rule('route: antropic/m'), /:5: .*local model id; did you mean anthropic/],
+    ['a misspelt keyword', 'profiles.yaml', rule('route: Local'), /did you mean local/],
     ['a provider alone', 'profiles.yaml', rule('route: anthropic'), /write anthropic\/<model>/],
     ['an unpriced route', 'profiles.yaml', rule('route: anthropic/new'), /has no price/],
     ['an unknown client', 'profiles.yaml', rule('route: local, when: {clients: [defualt]}'), /did you mean default/],

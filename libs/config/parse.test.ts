@@ -79,6 +79,10 @@ describe('YAML as people write it', () => {
     expect(config.calibration.max_samples).toBe(10_000);
   });
 
+  test.each(['\r', '\r\n'])('lines may end in %j', (end) => {
+    expect(load({ 'profiles.yaml': `# mine${end}sensitive_words: [a]${end}` }).sensitive_words).toEqual(['a']);
+  });
+
   test('anchors and merges work, however many clients share them', () => {
     const key = (n: number) => `key_sha256: a${String(n).padStart(63, '0')}`;
     const rest = Array.from({ length: 500 }, (_, n) => `  - {<<: *first, name: c${n}, ${key(n + 1)}}\n`);

@@ -38,7 +38,7 @@ function unknownFieldFix(name: string, path: FieldPath, known: string[]): string
   if (KEY_FIELD.test(name) && path[0] === 'clients') return 'give the SHA-256 of the key as key_sha256';
   if (name.includes(':')) return 'put a space after the colon';
   if (/^\d+$/.test(name)) return 'write numbers with a decimal point and no commas';
-  return didYouMean(name, known, `check its indentation; the fields here are ${known.join(', ')}`);
+  return didYouMean(name, known, `move or remove it; the fields here are ${known.join(', ')}`);
 }
 
 function missing(path: FieldPath, { enum: values, description = '' }: JsonSchema): Fault {

@@ -35,7 +35,10 @@ function dearestInput(rates: Rates, cacheWrites: WorstCaseOptions['cacheWrites']
   return Math.max(plain, rates.cacheWrite, cacheWrites === 'default' ? 0 : rates.cacheWriteLong);
 }
 
-/** The most that a request can cost on a model. An unpriced model has no worst case, so this throws for one. */
+/**
+ * The most that a request can cost on a model. A caller that knows the real token count of a prefix may lower
+ * `facts.maxInputTokens` by what that saves. An unpriced model has no worst case, so this throws for one.
+ */
 export function worstCase(terms: ModelTerms, facts: RequestFacts, options: WorstCaseOptions = {}): WorstCase {
   const { price } = terms;
   if (!price) throw new RangeError('A model without a price has no worst case.');
