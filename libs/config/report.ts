@@ -2,7 +2,7 @@ import { type ConfigIssue, type Fault, type FieldPath, toIssue } from './issue.t
 
 export const MAX_ISSUES = 50;
 
-export type LineFinder = (path: FieldPath) => number | undefined;
+type LineFinder = (path: FieldPath) => number | undefined;
 
 /** Collects the issues of one file, up to `MAX_ISSUES` of each kind. */
 export class FileReport {

@@ -67,7 +67,7 @@ export interface CatalogCost extends CatalogRates {
 }
 
 /** What is absent is unknown. */
-export interface CatalogModel {
+interface CatalogModel {
   cost?: CatalogCost;
   context?: number;
   max_output?: number;

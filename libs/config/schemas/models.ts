@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { modelIdSchema, tokensSchema, unsetIfEmpty } from './fields.ts';
 
 /** Sibyl generates this file and its router skips fields that it does not know, so they are no error here either. */
-export const modelEntrySchema = z.object({
+const modelEntrySchema = z.object({
   id: modelIdSchema.describe('The id under which a local server knows the model.'),
   context: unsetIfEmpty(tokensSchema).describe('Tokens of context that one request may use.'),
   embedding: z.boolean().optional().describe('It is an embedding model.'),

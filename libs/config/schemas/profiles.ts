@@ -46,7 +46,7 @@ const ruleSchema = z.strictObject({
   route: routeSchema.describe('`local`, a local model id or `<provider>/<model>`.'),
 });
 
-export const profileSchema = z.strictObject({
+const profileSchema = z.strictObject({
   local_model: modelIdSchema.describe(
     'What the route `local` means. `*` is the first chat model that the fleet serves.',
   ),
@@ -58,9 +58,9 @@ export const profileSchema = z.strictObject({
 });
 
 const classifierSchema = z.strictObject({
-  model: unsetIfEmpty(z.string()).describe('The embedding model.'),
+  model: unsetIfEmpty(z.string()).describe("Sibyl's embedding model. Not used."),
   k: integerWithDefault(5, 50).describe('How many of the nearest examples vote.'),
-  prefix: textOfAtMost(1000).optional().describe('Goes before each text that is embedded. An empty text means none.'),
+  prefix: textOfAtMost(1000).optional().describe("Sibyl's instruction to its embedding model. Not used."),
   timeout_ms: integerWithDefault(300, 10_000).describe('The time limit for computing the labels of one text.'),
   vectors: z
     .enum(['static', 'full'])
