@@ -24,21 +24,21 @@ const SHAPES: readonly [detector: string, prefix: RegExp, rest: RegExp][] = [
   ['xai-key', /xai-/, /[A-Za-z0-9]{64,128}/],
   ['digitalocean-token', /do[por]_/, /v1_[a-f0-9]{64}/],
   ['shopify-token', /shp(?:at|ca|pa|ss)_/, /[a-fA-F0-9]{32}/],
-  ['sendgrid-key', /S/, /G\.[\w-]{22}\.[\w-]{43}/],
+  ['sendgrid-key', /SG/, /\.[\w-]{22}\.[\w-]{43}/],
   ['age-key', /AGE-/, /SECRET-KEY-1[A-Z0-9]{58}/],
   ['jwt', /eyJ/, /[\w-]{8,4096}\.eyJ[\w-]{4,16384}(?:\.[\w-]{1,2048})?/],
-  // A header that is a string by itself belongs to a parser, unless a key follows in the next string.
+  // A header that ends a string or goes on as a pattern belongs to a parser, unless a key follows in the next string.
   [
     'private-key',
     /BEGIN (?:[A-Z0-9]{2,10} ){0,2}PRIVATE K/,
-    /EY(?: BLOCK)?-----(?:(?!(?:\\[rn]){0,2}["'`/])|(?=[^-]{0,40}?[A-Za-z0-9+/]{32}))(?:(?!-----)[\s\S]){0,16384}/,
+    /EY(?: BLOCK)?-----(?:(?!(?:\\[rn]){0,2}["'`/([$*+.])|(?=[^-]{0,40}?[A-Za-z0-9+/]{32}))(?:(?!-----)[\s\S]){0,16384}/,
   ],
 ];
 
 /** A key does not start inside a word or inside base64, but may follow an escape, a colour code or a PEM rule. */
 const START = /(?:(?<!\w|[\w-]-)|(?<=\\[nrt]|%[0-9A-F]{2}|\[[\d;]{0,8}m|-----(?=B)))/.source;
 const PREFIXES = [...new Set(SHAPES.map(([, prefix]) => prefix.source))].join('|');
-const PREFIX = new RegExp(`[-_JKSTz](?<=${START}(${PREFIXES}))`, 'g');
+const PREFIX = new RegExp(`[-_GJKSTz](?<=${START}(${PREFIXES}))`, 'g');
 
 const RESTS = SHAPES.map(([detector, prefix, rest]) => ({
   detector,

@@ -16,14 +16,30 @@ const NOT_TEXT = /\/Subtype ?\/(?:Image|Type1C|CIDFontType0C|OpenType)|\/Length1
 /** Charged for each stream, so that a file of tiny ones cannot run up unbounded time. */
 const STREAM_OVERHEAD_BYTES = 1024;
 
+function fromAscii85(text: string): Buffer {
+  const digits = (text.split('~', 1)[0] ?? '').replace(/\s/g, '');
+  const bytes = Buffer.alloc(4 * digits.length);
+  let length = 0;
+  for (let i = 0; i < digits.length; length += 4) {
+    if (digits[i] === 'z') i++;
+    else {
+      let word = 0;
+      for (const end = i + 5; i < end; i++) word = word * 85 + (digits.charCodeAt(i) || 117) - 33;
+      bytes.writeUInt32BE(word >>> 0, length);
+    }
+  }
+  return bytes.subarray(0, length);
+}
+
 function unpack(dictionary: string, packed: string, allowance: Allowance): string {
   if (NOT_TEXT.test(dictionary)) return '';
   allowance.bytes -= STREAM_OVERHEAD_BYTES;
   let stream = dictionary.includes('/Filter') ? '' : packed;
   if (allowance.bytes > 0 && dictionary.includes('/FlateDecode')) {
     const options = { maxOutputLength: allowance.bytes, finishFlush: constants.Z_SYNC_FLUSH };
+    const deflated = dictionary.includes('/ASCII85Decode') ? fromAscii85(packed) : Buffer.from(packed, 'latin1');
     try {
-      stream = inflateSync(Buffer.from(packed, 'latin1'), options).toString('latin1');
+      stream = inflateSync(deflated, options).toString('latin1');
     } catch (error) {
       // Any other error means an encrypted or damaged stream, which has no text to read.
       if (error instanceof RangeError) allowance.bytes = -1;

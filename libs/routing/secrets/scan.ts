@@ -2,11 +2,12 @@ import type { Config } from '../../config/config.ts';
 import { perConfig } from '../per-config.ts';
 import type { Finding } from '../types.ts';
 import { findAssignments, findInPair } from './assignments.ts';
-import { eachMatch, type Report } from './detector.ts';
+import type { Report } from './detector.ts';
 import { attachedText } from './documents.ts';
 import { fingerprint } from './fingerprint.ts';
 import { findHttpCredentials } from './http-credentials.ts';
 import { findKeyShapes } from './key-shapes.ts';
+import { wordDetector } from './sensitive-words.ts';
 
 /** One finding makes a request private; a few more save the operator from meeting them one refusal at a time. */
 const MAX_FINDINGS = 5;
@@ -25,18 +26,8 @@ const VOCABULARY = new Set(
 const settingsOf = perConfig((config) => ({
   allowed: new Set(config.allowed_secrets),
   salt: config.fingerprint_salt,
-  words: wordPattern(config.sensitive_words),
+  findWords: config.sensitive_words.length > 0 ? wordDetector(config.sensitive_words) : undefined,
 }));
-
-/** Matches any of the words in any case, with accents composed or not, and across a line break. */
-function wordPattern(words: readonly string[]): RegExp | undefined {
-  const forms = new Set(words.flatMap((word) => [word.normalize('NFC'), word.normalize('NFD')]));
-  // Longest first, so that an allowed word cannot hide a longer one that starts with it.
-  const sources = [...forms]
-    .sort((a, b) => b.length - a.length)
-    .map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/\s+/g, '\\s{1,16}'));
-  return sources.length > 0 ? new RegExp(sources.join('|'), 'gi') : undefined;
-}
 
 /** Undoes the escapes that JSON inside a string may use for ordinary characters. The detectors cope with the rest. */
 function unescapeJson(text: string): string {
@@ -94,17 +85,13 @@ class Scan {
   }
 
   #text(raw: string): void {
-    const { words } = this.#settings;
-    if (raw.length < SHORTEST_SECRET_TEXT && !words) return;
+    const { findWords } = this.#settings;
+    if (raw.length < SHORTEST_SECRET_TEXT && !findWords) return;
     const text = unescapeJson(raw);
     findKeyShapes(text, this.#report);
     findAssignments(text, this.#report);
     findHttpCredentials(text, this.#report);
-    if (!words || VOCABULARY.has(text)) return;
-    eachMatch(words, text, ({ 0: word, index }) => {
-      this.#report('sensitive-word', word.normalize().toLowerCase().replace(/\s+/g, ' '));
-      words.lastIndex = index + 1;
-    });
+    if (findWords && !VOCABULARY.has(text)) findWords(text, this.#report);
   }
 
   /** Allowed secrets do not count towards the bound, so no number of them can hide another. */
@@ -131,7 +118,7 @@ export function findSecrets(json: unknown, config: Config): Finding[] {
   }
   for (const [field, value] of Object.entries(json)) {
     // The route's own model name is what goes upstream.
-    if (field === 'model' || typeof value === 'boolean') continue;
+    if (field === 'model') continue;
     if (!NAMED_FIELDS.has(field)) scan.part('body', undefined, { [field]: value });
     else if (!Array.isArray(value)) scan.part(field, undefined, value);
     else for (let i = 0; i < value.length; i++) scan.part(field, i, value[i]);
