@@ -4,7 +4,7 @@ import type { Provider } from '../config/schemas/providers.ts';
 import { modelTerms } from '../pricing/terms.ts';
 import type { ModelTerms } from '../pricing/types.ts';
 import type { Dialect } from '../protocol/types.ts';
-import { findLocalModel, type KnownModel } from './local-models.ts';
+import { ANY_MODEL, findLocalModel, type KnownModel } from './local-models.ts';
 import { perConfig } from './per-config.ts';
 import type { FleetView, Route } from './types.ts';
 
@@ -66,6 +66,7 @@ export function findDestination(name: string, config: Config, fleet: FleetView):
 }
 
 /** The same for a name that the operator wrote: one that nobody knows is a local model whose node is away. */
-export function configuredDestination(name: string, config: Config, fleet: FleetView): Destination {
-  return findDestination(name, config, fleet) ?? localDestination({ id: withoutLocalPrefix(name), loaded: false });
+export function configuredDestination(name: string, config: Config, fleet: FleetView): Destination | undefined {
+  const found = findDestination(name, config, fleet);
+  return found || name === ANY_MODEL ? found : localDestination({ id: withoutLocalPrefix(name), loaded: false });
 }

@@ -1,7 +1,9 @@
 import type { Problem } from '../common/gateway-error.ts';
 import type { Config } from '../config/config.ts';
 import { own } from '../config/own.ts';
+import { keyVariables } from '../config/provider-keys.ts';
 import type { Client } from '../config/schemas/clients.ts';
+import { obstacle } from '../protocol/obstacle.ts';
 import type { RequestFacts } from '../protocol/types.ts';
 import { fitContext } from './context-fit.ts';
 import type { Destination } from './destination.ts';
@@ -39,12 +41,19 @@ export interface Objection {
 }
 
 function incapacity({ route, terms }: Destination, facts: RequestFacts): string | undefined {
-  if (facts.protocol === 'other') return route.provider && 'only local models serve this endpoint';
+  const barrier = obstacle(facts, route.dialect);
+  if (barrier || facts.protocol === 'other') return barrier;
   if (facts.protocol === 'embeddings' && terms.embedding === false) return 'it is not an embedding model';
   if (facts.protocol !== 'embeddings' && terms.embedding) return 'it is an embedding model, for /v1/embeddings';
   if (facts.hasImages && terms.images === false) return 'the request has an image, and the model cannot read images';
   if (facts.hasTools && terms.tools === false) return 'the request has tools, and the model cannot call tools';
   return undefined;
+}
+
+function missingKey(name: string, config: Config): string {
+  const provider = own(config.providers, name);
+  const places = [`keys/${name} in the configuration folder`, ...(provider ? keyVariables(name, provider) : [])];
+  return `no executor has a key for ${name}. Put it in ${places.join(' or ')}`;
 }
 
 /** The first hard filter, other than context, that stops a candidate. */
@@ -57,9 +66,7 @@ function objectionTo(candidate: Candidate, { envelope, client, config, fleet }: 
   if (!provider) return undefined;
 
   if (!fleet.providers.has(provider)) {
-    const variable = own(config.providers, provider)?.key_env;
-    const reason = `no executor has a key for ${provider}. Put it in keys/${provider} in the configuration folder`;
-    return { route, cause: 'provider_key_missing', reason: variable ? `${reason}, or in $${variable}` : reason };
+    return { route, cause: 'provider_key_missing', reason: missingKey(provider, config) };
   }
   if (!candidate.terms.price && (client.budget?.daily_usd || client.budget?.monthly_usd)) {
     const reason = `it has no price, and the client ${client.name} has a budget. Add one under prices in providers.yaml`;

@@ -1,7 +1,7 @@
 import { type Condition, type Features, featuresOf } from './conditions.ts';
 import { configuredDestination, type Destination, localDestination, withoutLocalPrefix } from './destination.ts';
 import type { Candidate, Objection, Situation } from './filters.ts';
-import { ANY_MODEL, findLocalModel, firstChatModel } from './local-models.ts';
+import { findLocalModel } from './local-models.ts';
 import { privacyBar } from './privacy.ts';
 import type { CompiledProfile, CompiledRule } from './profiles.ts';
 
@@ -54,10 +54,7 @@ function loopDestination(profile: CompiledProfile, { envelope }: Situation, reso
 /** Runs a profile's rules. If `verdicts` is given, it receives one for each rule that ran. */
 export function followProfile(profile: CompiledProfile, situation: Situation, verdicts?: RuleVerdict[]): Choice {
   const { envelope, client, config, fleet } = situation;
-  const model =
-    profile.local_model === ANY_MODEL
-      ? firstChatModel(config, fleet)
-      : findLocalModel(profile.local_model, config, fleet);
+  const model = findLocalModel(profile.local_model, config, fleet);
   const local = model && localDestination(model);
   const resolve: Resolve = (name) => (name === 'local' ? local : configuredDestination(name, config, fleet));
   const features = featuresOf(envelope, model);

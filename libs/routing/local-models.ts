@@ -8,7 +8,7 @@ export interface KnownModel extends LocalModel {
   presets?: ModelEntry['presets'];
 }
 
-/** As a profile's `local_model`, it stands for whichever chat model the fleet has. */
+/** Stands for whichever chat model the fleet has. */
 export const ANY_MODEL = '*';
 
 /** What models.json lists, and each profile's `local_model`: these are local whether or not a node serves them now. */
@@ -26,6 +26,7 @@ function servedModel(name: string, fleet: FleetView): LocalModel | undefined {
 }
 
 export function findLocalModel(name: string, config: Config, fleet: FleetView): KnownModel | undefined {
+  if (name === ANY_MODEL) return firstChatModel(config, fleet);
   const declared = declaredOf(config);
   const served = servedModel(name, fleet);
   const entry = (served && declared.get(served.id)) ?? declared.get(name);
@@ -46,7 +47,7 @@ export function findLocalModel(name: string, config: Config, fleet: FleetView): 
 const rank = (model: LocalModel): number => (model.starter ? 2 : Number(model.unlisted === true));
 
 /** The fleet's first chat model by name, with unlisted ones and then the starter last. Failing that, models.json's. */
-export function firstChatModel(config: Config, fleet: FleetView): KnownModel | undefined {
+function firstChatModel(config: Config, fleet: FleetView): KnownModel | undefined {
   const declared = declaredOf(config);
   let first: LocalModel | undefined;
   for (const model of fleet.models.values()) {
@@ -54,5 +55,5 @@ export function firstChatModel(config: Config, fleet: FleetView): KnownModel | u
     if (!first || rank(model) < rank(first) || (rank(model) === rank(first) && model.id < first.id)) first = model;
   }
   const id = first?.id ?? config.models.find((entry) => !entry.embedding)?.id;
-  return id === undefined ? undefined : findLocalModel(id, config, fleet);
+  return id === undefined || id === ANY_MODEL ? undefined : findLocalModel(id, config, fleet);
 }
