@@ -33,6 +33,14 @@ export function swapModels(
   });
 }
 
+/** Replaces the unlisted models by those that llama-swap has now, keeping what was learned of them. */
+export function withUnlisted(previous: readonly ServedModel[], unlisted: readonly ServedModel[]): ServedModel[] {
+  return [
+    ...previous.filter((model) => !model.unlisted),
+    ...unlisted.map((model) => ({ ...previous.find(({ id }) => id === model.id), ...model })),
+  ];
+}
+
 /** Peers are other machines, even paid providers, and selectors and profiles can lead to one: none counts as local. */
 function runsHere(entry: ListedModel): boolean {
   const meta = entry.meta?.llamaswap;

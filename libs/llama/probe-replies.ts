@@ -42,6 +42,19 @@ const props = z.object({
   chat_template_caps: maybe(z.object({ supports_tools: flag, supports_tool_calls: flag })),
 });
 
+const statusEvent = z.object({ type: z.literal('modelStatus'), data: z.string() });
+const statusList = z.array(z.object({ id: z.string(), unlisted: flag, peerID: text, aliases: names }));
+
+/** The unlisted models in an event of llama-swap, if it is the one that names them. Its `data` is JSON inside JSON. */
+export function readUnlisted(event: string): ServedModel[] | undefined {
+  const status = statusEvent.safeParse(JSON.parse(event)).data;
+  if (!status) return undefined;
+  return statusList
+    .parse(JSON.parse(status.data))
+    .filter((model) => model.unlisted && !model.peerID)
+    .map(({ id, aliases }) => ({ id, aliases, unlisted: true, loaded: false }));
+}
+
 export function readModelList(json: unknown): ListedModel[] | undefined {
   const list = modelList.safeParse(json).data;
   return list && (list.data ?? []);

@@ -1,5 +1,5 @@
 import { readCommand } from './probe-command.ts';
-import { ollamaModels, residentModel, swapModels } from './probe-models.ts';
+import { ollamaModels, residentModel, swapModels, withUnlisted } from './probe-models.ts';
 import {
   type ListedModel,
   type RunningModel,
@@ -8,12 +8,15 @@ import {
   readProps,
   readRunning,
 } from './probe-replies.ts';
+import { fetchUnlisted, type Open } from './probe-unlisted.ts';
 import type { ServedModel, ServerFacts } from './server-facts.ts';
 
 /** An authenticated GET below the server's root. It rejects when the server cannot be reached. */
 export type Get = (path: string) => Promise<{ status: number; json: unknown }>;
 
 type Kind = ServerFacts['kind'];
+
+const UNLISTED_INTERVAL_MS = 60_000;
 
 const KIND_BY_OWNER = new Map<string | undefined, Kind>([
   ['llama-swap', 'llama-swap'],
@@ -25,23 +28,29 @@ const KIND_BY_OWNER = new Map<string | undefined, Kind>([
  * Asks a local server what it serves, without loading a model, evicting one or keeping one from expiring.
  *
  * `inUse` holds the models that have a call in flight. Pass the live set, not a copy: it is read at the last moment.
+ * Without `open`, an unlisted model of llama-swap is known only once it has been seen running.
  */
 export async function probeServer(
   get: Get,
   previous?: ServerFacts,
   inUse: ReadonlySet<string> = new Set(),
+  open?: Open,
 ): Promise<ServerFacts> {
   const listed = await ask(get, '/v1/models', readModelList);
-  const kind = KIND_BY_OWNER.get(listed[0]?.owned_by) ?? (await kindByRoutes(get, previous));
+  const kind = KIND_BY_OWNER.get(listed[0]?.owned_by) ?? (await kindByRoutes(get, listed, previous));
   const earlier = previous?.kind === kind ? previous.models : [];
 
   switch (kind) {
     case 'llama-swap': {
+      const due = open && Date.now() - (previous?.unlistedAskedAtMs ?? 0) >= UNLISTED_INTERVAL_MS;
+      const unlisted = due ? await fetchUnlisted(open) : undefined;
       const running = await ask(get, '/running', readRunning);
-      return { kind, models: await inspectInUse(get, swapModels(listed, running, earlier), running, inUse) };
+      const models = swapModels(listed, running, unlisted ? withUnlisted(earlier, unlisted) : earlier);
+      const unlistedAskedAtMs = due ? Date.now() : previous?.unlistedAskedAtMs;
+      return { kind, models: await inspectInUse(get, models, running, inUse), unlistedAskedAtMs };
     }
     case 'llama-server':
-      return { kind, models: await Promise.all(listed.map((entry) => llamaServerModel(get, entry))) };
+      return { kind, models: await Promise.all(listed.map((entry) => llamaServerModel(get, entry, earlier))) };
     case 'ollama': {
       const [installed, running] = await Promise.all([
         ask(get, '/api/tags', readOllamaList),
@@ -64,16 +73,16 @@ async function ask<T>(get: Get, path: string, read: (json: unknown) => T | undef
   return value;
 }
 
-/** For a server whose model list does not name it. Asked once, so that its log does not fill with 404s. */
-async function kindByRoutes(get: Get, previous: ServerFacts | undefined): Promise<Kind> {
-  if (previous) return previous.kind;
+/** For a server whose list does not name it. To keep 404s out of its log, it is asked again only if all models go. */
+async function kindByRoutes(get: Get, listed: readonly ListedModel[], previous?: ServerFacts): Promise<Kind> {
+  if (previous?.models.some(({ id }) => listed.some((entry) => entry.id === id))) return previous.kind;
   if (readRunning((await get('/running')).json)) return 'llama-swap';
   if (readOllamaList((await get('/api/ps')).json)) return 'ollama';
   return 'compatible';
 }
 
-async function llamaServerModel(get: Get, entry: ListedModel): Promise<ServedModel> {
-  const model = residentModel(entry);
+async function llamaServerModel(get: Get, entry: ListedModel, earlier: readonly ServedModel[]): Promise<ServedModel> {
+  const model = { ...earlier.find(({ id }) => id === entry.id), loading: undefined, ...residentModel(entry) };
   if (!model.loaded) return model;
   // Only in router mode does the list give a status. There /props names a model, and loads it unless told not to.
   const query = entry.status ? `?model=${encodeURIComponent(entry.id)}&autoload=false` : '';
@@ -95,10 +104,10 @@ async function inspectInUse(
   return Promise.all(
     models.map(async (model) => {
       if (model.inspected || !used.includes(model)) return model;
-      const { status, json } = await get(`/props?model=${encodeURIComponent(model.id)}`);
-      if (status === 429 || status >= 500) return model;
+      const reply = await get(`/props?model=${encodeURIComponent(model.id)}`).catch(() => undefined);
+      if (!reply || reply.status === 429 || reply.status >= 500) return model;
       const command = running.find((process) => process.model === model.id)?.cmd ?? '';
-      return { ...model, ...readProps(json, readCommand(command).shared), inspected: true };
+      return { ...model, ...readProps(reply.json, readCommand(command).shared), inspected: true };
     }),
   );
 }

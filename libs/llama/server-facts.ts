@@ -22,4 +22,6 @@ export interface ServedModel extends LocalModel {
 export interface ServerFacts {
   kind: 'llama-swap' | 'llama-server' | 'vllm' | 'ollama' | 'compatible';
   models: readonly ServedModel[];
+  /** When llama-swap was last asked for its unlisted models. */
+  unlistedAskedAtMs?: number;
 }

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { compose } from './core/answer.ts';
 import { Latch } from './core/call.ts';
-import { deliver } from './core/deliver.ts';
+import { deliver, sse } from './core/deliver.ts';
 import type { Exchange } from './core/exchange.ts';
 import { promptTokens } from './core/prompt.ts';
 import { Refusal } from './core/refusal.ts';
@@ -91,6 +91,7 @@ export class SimulatedNode extends Upstream {
     if (url.pathname === '/health') return this.#swaps ? 'OK' : { status: 'ok' };
     if (url.pathname === '/v1/models') return { object: 'list', data: this.#list() };
     if (url.pathname === '/running' && this.#swaps) return { running: this.#running() };
+    if (url.pathname === '/api/events' && this.#swaps) return this.#events(response);
     if (url.pathname !== '/props') throw new Refusal(404, 'File Not Found');
     const model = this.#model(url.searchParams.get('model'));
     await this.#enter(model, response);
@@ -106,6 +107,7 @@ export class SimulatedNode extends Upstream {
     const prompt = llamaPrompt(path, json, model);
     const script = await this.scriptFor(exchange);
     const unstuck = (): Promise<void> | undefined => this.#hung && exchange.wait(this.#hung.opened);
+    if (!prompt.stream) exchange.onLeave = () => engine.stopAfterSilence(exchange);
 
     await engine.withSlot(exchange, async () => {
       await unstuck();
@@ -119,13 +121,20 @@ export class SimulatedNode extends Upstream {
         predicted_n: answer.usage.output,
         predicted_ms: answer.usage.output * (script.tokenMs ?? model.tokenMs),
       };
-      const style = { ...script, includeUsage: json.stream_options?.include_usage, extra: { timings } };
+      const style = {
+        ...script,
+        includeUsage: json.stream_options?.include_usage,
+        choices: json.n ?? 1,
+        openingContent: null,
+        extra: { timings },
+      };
       const rendering =
         path === '/v1/embeddings'
-          ? renderEmbeddings(json, answer)
+          ? renderEmbeddings(json, { ...answer, model: json.model })
           : (path === '/v1/completions' ? renderCompletion : renderChat)(answer, style);
       const beforeToken = (): Promise<void> | undefined => {
         engine.grow(exchange, 1);
+        if (prompt.stream) engine.noteResult();
         return unstuck();
       };
       await deliver(exchange, {
@@ -164,6 +173,14 @@ export class SimulatedNode extends Upstream {
         meta: { llamaswap: { type: 'model', aliases: aliases.length > 0 ? aliases : undefined } },
         status: { value: this.#swapper.processes.has(id) ? 'loaded' : 'unloaded' },
       }));
+  }
+
+  /** Only the opening events. Like the real stream, it then stays open. */
+  #events(response: ServerResponse): void {
+    const models = this.#models.map(({ id, unlisted, aliases }) => ({ id, unlisted, aliases, peerID: '' }));
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    response.write(sse({ type: 'logData', data: '{"source":"proxy","data":""}' }, 'message'));
+    response.write(sse({ type: 'modelStatus', data: JSON.stringify(models) }, 'message'));
   }
 
   #running(): object[] {

@@ -8,8 +8,8 @@ import type { Refusal } from './refusal.ts';
 export class Exchange {
   readonly call: Call;
   readonly response: ServerResponse;
-  /** The work goes on after the caller has left. */
-  deaf = false;
+  /** What happens when the caller leaves. */
+  onLeave = (): void => this.stop();
   /** How an error is written once the stream has begun. */
   errorFrame?: (refusal: Refusal, envelope: unknown) => string;
   #wasReset = false;
@@ -20,7 +20,7 @@ export class Exchange {
     this.response = response;
     response.once('close', () => {
       call.aborted = !response.writableEnded && !this.#wasReset;
-      if (call.aborted && !this.deaf) this.stop();
+      if (call.aborted) this.onLeave();
       // The stopped work settles its bill first.
       setImmediate(call.latches.closed.open);
     });

@@ -5,6 +5,8 @@ import { blockHashes, type Prompt, promptTokens } from '../core/prompt.ts';
 import { Refusal } from '../core/refusal.ts';
 import type { Counters, Model } from './model.ts';
 
+const SILENCE_MS = 1000;
+
 /** One llama-server process: slots taken in order of arrival, a prefix cache and a KV pool. */
 export class Engine {
   readonly #model: Model;
@@ -13,6 +15,7 @@ export class Engine {
   /** The tokens that each running request holds. */
   readonly #running = new Map<Exchange, number>();
   readonly #waiting = new Map<Exchange, Latch>();
+  #lastResultAtMs = 0;
 
   constructor(model: Model, counters: Counters) {
     this.#model = model;
@@ -29,6 +32,7 @@ export class Engine {
       await exchange.wait(granted.opened);
       startedAtMs = performance.now();
       await work();
+      this.noteResult();
     } finally {
       if (startedAtMs) this.#counters.busyMs += performance.now() - startedAtMs;
       if (this.#running.delete(exchange)) this.#counters.busySlots--;
@@ -62,6 +66,21 @@ export class Engine {
     if (alive.reduce((sum, [, held]) => sum + held, 0) <= this.#model.context) return;
     this.#counters.killed += alive.length;
     for (const [victim] of alive) victim.stop(new Refusal(500, 'Context size has been exceeded.'));
+  }
+
+  /** A streamed token or a finished answer. */
+  noteResult(): void {
+    this.#lastResultAtMs = performance.now();
+  }
+
+  /** llama-server notices that an unstreamed call's caller has left only after a second with no result for anyone. */
+  stopAfterSilence(exchange: Exchange): void {
+    const sinceMs = performance.now();
+    const check = (): void => {
+      if (this.#lastResultAtMs < sinceMs) exchange.stop();
+      else if (this.#running.has(exchange) || this.#waiting.has(exchange)) this.stopAfterSilence(exchange);
+    };
+    setTimeout(check, SILENCE_MS).unref();
   }
 
   /** The process is gone, and with it whatever it was still working on. */

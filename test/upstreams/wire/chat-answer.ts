@@ -6,7 +6,9 @@ const FINISH_REASONS = { stop: 'stop', length: 'length', tools: 'tool_calls', fi
 
 export interface ChatStyle extends Pick<Script, 'omitUsage' | 'omitDone'> {
   includeUsage?: boolean;
-  /** How many equal choices to give. The answer's usage covers them all. */
+  /** Default: an empty string. */
+  openingContent?: null;
+  /** How many equal choices to give. */
   choices?: number;
   /** Fields that the server adds to its last word, such as llama-server's `timings`. */
   extra?: object;
@@ -23,7 +25,7 @@ export function renderChat(answer: Answer, style: ChatStyle): Rendering {
     tool_calls: toolCalls.length > 0 ? toolCalls.map((call) => toolCall(call, call.arguments.join(''))) : undefined,
   });
   function* steps(): Iterable<Step> {
-    yield ['opening', { delta: { role: 'assistant', content: '' } }];
+    yield ['opening', { delta: { role: 'assistant', content: style.openingContent === null ? null : '' } }];
     for (const token of reasoning) yield ['delta', { delta: { reasoning_content: token } }];
     for (const token of text) yield ['delta', { delta: { content: token } }];
     for (const [index, call] of toolCalls.entries()) {
