@@ -41,7 +41,6 @@ export interface Result extends Cacheable {
   type: 'result';
   id: string;
   content: Content[];
-  failed?: boolean;
 }
 
 /** Something that only the client's own protocol can say. */
@@ -84,6 +83,8 @@ export interface Conversation extends Cacheable {
   parallelCalls?: boolean;
   /** `json` is any JSON object. */
   format?: OutputSchema | 'json';
+  /** The answer must continue the last turn, which is the assistant's. */
+  prefill?: boolean;
   maxOutputTokens?: number;
   choices: number;
   stop?: string[];
@@ -117,6 +118,33 @@ export function foreign(into: Conversation, value: JsonObject): Foreign {
   into.barrier ??= `content of type ${safeName(value.type)}`;
   into.pointsElsewhere = true;
   return { type: 'foreign', value };
+}
+
+/** A tool that the provider would run. One that is merely offered can be left out. */
+export function hostedTool(into: Conversation, type: unknown): void {
+  into.dropped.add(`tools.${safeName(type).replace(/_\d{8}$/, '')}`);
+  into.pointsElsewhere = true;
+}
+
+/** Sets the tool choice. One that forces a tool which a translation would leave out is a barrier. */
+export function chooseTool(into: Conversation, choice: ToolChoice | undefined): void {
+  into.toolChoice = choice;
+  const forced =
+    typeof choice === 'object' ? into.tools.some(({ name }) => name === choice.name) : into.tools.length > 0;
+  if (!choice || (!forced && choice !== 'auto' && choice !== 'none')) {
+    into.barrier ??= "a `tool_choice` that is not one of the request's own functions";
+  }
+}
+
+/** The turns with neighbours of one role joined. */
+export function joinTurns(turns: readonly Turn[]): Turn[] {
+  const joined: Turn[] = [];
+  for (const { role, parts } of turns) {
+    if (parts.length === 0) continue;
+    if (joined.at(-1)?.role !== role) joined.push({ role, parts: [] });
+    for (const part of parts) joined.at(-1)?.parts.push(part);
+  }
+  return joined;
 }
 
 export function mediaSource(url: string): Media['source'] {

@@ -1,32 +1,83 @@
-import { chatWatcher, isUsageChunk } from './chat/watch.ts';
+import { GatewayError } from '../common/gateway-error.ts';
+import { writeChatRequest } from './chat/write-request.ts';
 import { bodyText } from './json/body.ts';
+import { JsonSource } from './json/source.ts';
 import { splice } from './json/splice.ts';
-import { asObject } from './json/values.ts';
-import { passThroughEdits } from './pass-through.ts';
-import { plainWatcher } from './plain/watch.ts';
-import { ErrorReader, WholeReader } from './reply/body-readers.ts';
-import { StreamReader } from './reply/stream-reader.ts';
-import { Tally } from './reply/tally.ts';
-import type { ClientRequest, Exchange, Target } from './types.ts';
+import { writeMessagesRequest } from './messages/write-request.ts';
+import { commonProtocol, obstacle, speaks } from './obstacle.ts';
+import { outputAllowance, passThroughEdits } from './pass-through.ts';
+import { openReader, type Sent } from './reply/open-reader.ts';
+import type { ClientRequest, Exchange, Protocol, Target } from './types.ts';
+import { WIRES } from './wires.ts';
 
-/** Prepares one call to an upstream. */
+/** The version that translations are written for, and that a client without one gets. */
+const ANTHROPIC_VERSION = '2023-06-01';
+
+function relayedBody({ request, target, protocol, stream }: Sent, dropped: Set<string>): string {
+  const { json } = request;
+  const text = bodyText(request.body);
+  const edits = passThroughEdits(request, target, stream);
+  const repaired = WIRES[protocol].chat?.repair(json, target, dropped) ?? json;
+  if (repaired !== json) {
+    const source = new JsonSource(text, json);
+    for (const [key, value] of Object.entries(repaired)) {
+      if (value !== json[key]) edits.set(key, value === undefined ? undefined : source.write(value));
+    }
+  }
+  return edits.size > 0 ? splice(text, edits) : text;
+}
+
+function translatedBody({ request, target, protocol, stream }: Sent, dropped: Set<string>): string {
+  const { conversation } = request;
+  const source = new JsonSource(bodyText(request.body), request.json);
+  const write = protocol === 'messages' ? writeMessagesRequest : writeChatRequest;
+  for (const name of conversation.dropped) dropped.add(name);
+  const maxOutputTokens = outputAllowance(request, target);
+  return source.write(write({ conversation, target, source, stream, maxOutputTokens, dropped }));
+}
+
+/** llama-server's stream counts the usage of one choice only, and gives no log probabilities beside tools. */
+function canAssemble({ facts, json }: ClientRequest, protocol: Protocol): boolean {
+  return (protocol === 'chat' || protocol === 'completions') && facts.choices === 1 && !json.logprobs && !json.echo;
+}
+
+function upstreamHeaders({ request, protocol }: Sent): Record<string, string> {
+  const headers: Record<string, string> = { 'content-type': 'application/json' };
+  if (protocol === 'messages') headers['anthropic-version'] = ANTHROPIC_VERSION;
+  if (protocol !== request.facts.protocol) return headers;
+  for (const [name, value] of Object.entries(request.headers)) {
+    if (name.startsWith('anthropic-') === (protocol === 'messages')) headers[name] = value;
+  }
+  return headers;
+}
+
+/** A query is not scanned for secrets, so a provider gets only the one that Claude Code sends. */
+function upstreamPath({ request, protocol }: Sent): string {
+  const path = WIRES[protocol].path ?? request.path.replace(/^\/v1/, '');
+  return protocol === 'messages' && request.path.endsWith('/messages?beta=true') ? `${path}?beta=true` : path;
+}
+
+/** A header lists them, so a body with thousands of unknown fields must not make it too long to read. */
+const MAX_DROPPED = 40;
+
+/** Prepares one call to an upstream. Throws a `GatewayError` if `obstacle` rules the upstream out. */
 export function openExchange(request: ClientRequest, target: Target): Exchange {
-  const { facts, json } = request;
-  const sides = { client: facts.protocol, upstream: facts.protocol };
-  const watcher = facts.choices === 0 ? plainWatcher : chatWatcher;
-  const edits = passThroughEdits(request, target, facts.stream);
+  const { facts } = request;
+  const why = obstacle(facts, target.dialect);
+  if (why) {
+    throw new GatewayError({ status: 400, code: 'unsupported_request', message: `The route cannot be used: ${why}.` });
+  }
+  const relayed = speaks(target.dialect, facts.protocol);
+  const protocol = relayed ? facts.protocol : commonProtocol(target.dialect);
+  const stream = facts.stream || (target.assemble === true && canAssemble(request, protocol));
+  const sent: Sent = { request, target, protocol, stream };
+  const dropped = new Set<string>();
+  const body = relayed ? relayedBody(sent, dropped) : translatedBody(sent, dropped);
   return {
-    path: request.path.replace(/^\/v1/, ''),
-    headers: { 'content-type': 'application/json' },
-    body: Buffer.from(splice(bodyText(request.body), edits)),
-    dropped: [],
-    read(status, headers) {
-      if (status >= 300) return new ErrorReader(sides, status, headers);
-      const tally = new Tally(facts);
-      const hide = asObject(json.stream_options).include_usage ? undefined : isUsageChunk;
-      if (facts.stream) return new StreamReader({ sides, watcher, tally, hide });
-      const contentType = String(headers['content-type'] ?? 'application/json');
-      return new WholeReader({ sides, watcher, tally, contentType, convert: () => undefined });
-    },
+    path: upstreamPath(sent),
+    headers: upstreamHeaders(sent),
+    body: Buffer.from(body),
+    dropped: [...dropped].sort().slice(0, MAX_DROPPED),
+    read: (status, headers) => openReader(sent, status, headers),
   };
 }

@@ -1,4 +1,5 @@
-import { type Conversation, inputText, type Part } from './conversation.ts';
+import { barriers } from './barriers.ts';
+import { type Conversation, inputText, type Media, type Part } from './conversation.ts';
 import type { RequestFacts } from './types.ts';
 
 /** The dearest image known: gpt-4o-mini counts 48,169 tokens for eight tiles. */
@@ -12,25 +13,17 @@ export function estimateTokens(bytes: number): number {
   return Math.ceil(bytes / 3);
 }
 
-interface Size {
+interface Contents {
   textBytes: number;
-  images: number;
-  inlineImageBytes: number;
-  /** Media whose tokens its bytes do not bound: a URL, or a document with any number of pages. */
-  unbounded: boolean;
+  media: Media[];
 }
 
-function measure(parts: readonly Part[], size: Size): void {
+function collect(parts: readonly Part[], into: Contents): void {
   for (const part of parts) {
-    if (part.type === 'text') size.textBytes += Buffer.byteLength(part.text);
-    else if (part.type === 'call') size.textBytes += Buffer.byteLength(part.name) + Buffer.byteLength(inputText(part));
-    else if (part.type === 'result') measure(part.content, size);
-    else if (part.type === 'file') size.unbounded = true;
-    else if (part.type === 'image') {
-      size.images++;
-      if ('url' in part.source) size.unbounded = true;
-      else size.inlineImageBytes += part.source.base64.length;
-    }
+    if (part.type === 'text') into.textBytes += Buffer.byteLength(part.text);
+    else if (part.type === 'call') into.textBytes += Buffer.byteLength(part.name) + Buffer.byteLength(inputText(part));
+    else if (part.type === 'result') collect(part.content, into);
+    else if (part.type === 'image' || part.type === 'file') into.media.push(part);
   }
 }
 
@@ -41,20 +34,25 @@ export function conversationFacts(
   toolBytes: number,
 ): Omit<RequestFacts, 'protocol' | 'model' | 'stream'> {
   const { turns, tools, format, choices } = conversation;
-  const size: Size = { textBytes: turns.length + toolBytes, images: 0, inlineImageBytes: 0, unbounded: false };
-  for (const turn of turns) measure(turn.parts, size);
-  const preambles = (toolBytes > 0 ? 1 : 0) + (format ? 1 : 0);
-  const added = size.images * MAX_IMAGE_TOKENS + preambles * MAX_PREAMBLE_TOKENS + MAX_TEMPLATE_TOKENS;
+  const contents: Contents = { textBytes: turns.length + toolBytes, media: [] };
+  for (const turn of turns) collect(turn.parts, contents);
+  const images = contents.media.filter((media) => media.type === 'image');
+  let maxInputTokens = bodyBytes + MAX_TEMPLATE_TOKENS;
+  if (toolBytes > 0) maxInputTokens += MAX_PREAMBLE_TOKENS;
+  if (format) maxInputTokens += MAX_PREAMBLE_TOKENS;
+  for (const { source } of images) maxInputTokens += MAX_IMAGE_TOKENS - ('url' in source ? 0 : source.base64.length);
+  // A few bytes of PDF can hold any number of pages.
+  const unbounded = contents.media.some((media) => media.type === 'file' || 'url' in media.source);
   return {
     maxOutputTokens: conversation.maxOutputTokens,
     choices,
-    maxInputTokens: bodyBytes - size.inlineImageBytes + added,
-    promptTokens: estimateTokens(size.textBytes),
-    pointsElsewhere: conversation.pointsElsewhere || size.unbounded,
-    hasImages: size.images > 0,
+    maxInputTokens,
+    promptTokens: estimateTokens(contents.textBytes),
+    pointsElsewhere: conversation.pointsElsewhere || unbounded,
+    hasImages: images.length > 0,
     hasTools: tools.length > 0,
     jsonSchema: typeof format === 'object',
     inToolLoop: turns.findLast((turn) => turn.role !== 'system')?.parts.some((part) => part.type === 'result') ?? false,
-    barriers: conversation.barrier ? { chat: conversation.barrier, messages: conversation.barrier } : undefined,
+    barriers: barriers(conversation, contents.media),
   };
 }

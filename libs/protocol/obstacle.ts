@@ -1,19 +1,11 @@
 import type { Dialect, Protocol, RequestFacts } from './types.ts';
+import { WIRES } from './wires.ts';
 
 const NATIVE: Record<Dialect['kind'], readonly Protocol[]> = {
   local: ['chat', 'completions', 'embeddings', 'other'],
   compatible: ['chat', 'completions', 'embeddings'],
   openai: ['chat', 'responses', 'completions', 'embeddings'],
   anthropic: ['messages'],
-};
-
-const NAMES: Record<Protocol, string> = {
-  chat: 'Chat Completions',
-  responses: 'Responses',
-  messages: 'Messages',
-  completions: 'legacy Completions',
-  embeddings: 'Embeddings',
-  other: 'this endpoint',
 };
 
 export function speaks(dialect: Dialect, protocol: Protocol): boolean {
@@ -27,12 +19,9 @@ export function commonProtocol(dialect: Dialect): 'chat' | 'messages' {
 
 /** Why this kind of upstream cannot honour the request without changing its meaning. */
 export function obstacle(facts: RequestFacts, dialect: Dialect): string | undefined {
-  const { protocol } = facts;
-  if (speaks(dialect, protocol)) return undefined;
-  if (protocol !== 'chat' && protocol !== 'responses' && protocol !== 'messages') {
-    return `it does not serve ${NAMES[protocol]}`;
-  }
-  const spoken = commonProtocol(dialect);
-  const barrier = facts.barriers?.[spoken];
-  return barrier && `it is spoken to in ${NAMES[spoken]}, which cannot carry ${barrier}`;
+  if (speaks(dialect, facts.protocol)) return undefined;
+  const { name, chat } = WIRES[facts.protocol];
+  if (!chat) return `it does not serve ${name}`;
+  const barrier = facts.barriers?.[dialect.kind];
+  return barrier && `it does not speak ${name}, and a translation cannot carry ${barrier}`;
 }

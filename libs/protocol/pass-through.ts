@@ -1,5 +1,6 @@
 import type { Edits } from './json/splice.ts';
 import { asObject, isSet } from './json/values.ts';
+import { chatAllowanceField, isReasoningModel } from './models.ts';
 import type { ClientRequest, Protocol, Target } from './types.ts';
 
 /** Every field that some server reads as the output allowance. The first is the usual one. */
@@ -9,15 +10,6 @@ const ALLOWANCE_FIELDS: Partial<Record<Protocol, readonly string[]>> = {
   responses: ['max_output_tokens'],
   messages: ['max_tokens'],
 };
-
-/** OpenAI's reasoning models refuse `max_tokens` and sampling fields, also where another company hosts them. */
-export function isReasoningModel(model: string): boolean {
-  return /^(o\d|gpt-[5-9])/.test(model);
-}
-
-export function chatAllowanceField({ dialect, model }: Target): string {
-  return dialect.kind === 'openai' || isReasoningModel(model) ? 'max_completion_tokens' : 'max_tokens';
-}
 
 /** The lower of the client's allowance and the target's ceiling. */
 export function outputAllowance({ facts }: ClientRequest, target: Target): number | undefined {
@@ -34,7 +26,8 @@ function limitOutput(request: ClientRequest, target: Target, edits: Edits): void
     const value = json[name];
     if (isSet(value) && !(typeof value === 'number' && value >= 0 && value <= limit)) edits.set(name, `${limit}`);
   }
-  if (facts.maxOutputTokens === undefined) {
+  // On OpenAI a legacy completion stops at 16 tokens unless told otherwise, and a ceiling must not raise that.
+  if (facts.maxOutputTokens === undefined && !(facts.protocol === 'completions' && target.dialect.kind === 'openai')) {
     edits.set(facts.protocol === 'chat' ? chatAllowanceField(target) : (fields[0] as string), `${limit}`);
   }
   if (facts.protocol === 'chat' && isSet(json.max_tokens) && isReasoningModel(target.model)) {

@@ -1,23 +1,11 @@
-import { readChatRequest } from './chat/read-request.ts';
-import type { Conversation } from './conversation.ts';
 import { conversationFacts } from './facts.ts';
 import * as field from './fields.ts';
 import { bodyText, parseBody } from './json/body.ts';
 import { fieldText } from './json/scan.ts';
-import type { JsonObject } from './json/values.ts';
-import { readCompletionsRequest, readEmbeddingsRequest, readOtherRequest } from './plain/read-request.ts';
 import type { ClientRequest, HeaderValues, Protocol } from './types.ts';
+import { WIRES } from './wires.ts';
 
 const MAX_MODEL_LENGTH = 256;
-
-const READERS: Record<Protocol, (json: JsonObject, path: string) => Conversation> = {
-  chat: readChatRequest,
-  messages: readOtherRequest,
-  responses: readOtherRequest,
-  completions: readCompletionsRequest,
-  embeddings: readEmbeddingsRequest,
-  other: readOtherRequest,
-};
 
 /** Headers that choose an API's version and features. Those that choose an account, workspace or project stay here. */
 function forwardedHeaders(headers: HeaderValues): Record<string, string> {
@@ -41,7 +29,7 @@ export function readRequest(protocol: Protocol, path: string, headers: HeaderVal
   }
   const stream = (field.optional(field.flag, json.stream, 'stream') ?? false) && protocol !== 'embeddings';
   field.optional(field.object, json.stream_options, 'stream_options');
-  const conversation = READERS[protocol](json, path);
+  const conversation = WIRES[protocol].readRequest(json, path);
   const offersTools = Array.isArray(json.tools) && json.tools.length > 0;
   const toolBytes = offersTools ? Buffer.byteLength(fieldText(text, 'tools') ?? '') : 0;
   const facts = { protocol, model, stream, ...conversationFacts(conversation, body.length, toolBytes) };

@@ -32,8 +32,8 @@ export interface RequestFacts {
   jsonSchema: boolean;
   /** The last message is a tool's result. */
   inToolLoop: boolean;
-  /** What in the request would lose its meaning in another protocol, by that protocol. */
-  barriers?: Readonly<Partial<Record<'chat' | 'messages', string>>>;
+  /** What in the request would lose its meaning if it were translated for an upstream of this kind. */
+  barriers?: Readonly<Partial<Record<Dialect['kind'], string>>>;
 }
 
 /** A client's request, parsed once. */

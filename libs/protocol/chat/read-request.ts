@@ -2,6 +2,7 @@ import {
   type Call,
   type Content,
   type Conversation,
+  chooseTool,
   dropOthers,
   emptyConversation,
   foreign,
@@ -12,7 +13,7 @@ import {
 } from '../conversation.ts';
 import * as field from '../fields.ts';
 import { asObject, asObjects, asText, isObject, isSet, type JsonObject } from '../json/values.ts';
-import { cacheMarker, readFormat, readFunction, readSharedSettings } from './shared-fields.ts';
+import { cacheMarker, readFormat, readFunction, readSharedSettings, readToolChoice } from './shared-fields.ts';
 
 const CARRIED = new Set([
   ...['model', 'messages', 'stream', 'stream_options', 'max_tokens', 'max_completion_tokens', 'n', 'stop'],
@@ -124,11 +125,7 @@ function readTools(into: Conversation, json: JsonObject): void {
       into.pointsElsewhere ||= tool.type !== 'custom';
     }
   });
-  const choice = json.tool_choice;
-  const name = asText(asObject(asObject(choice).function).name);
-  if (choice === 'auto' || choice === 'none' || choice === 'required') into.toolChoice = choice;
-  else if (name) into.toolChoice = { name };
-  else if (isSet(choice)) into.barrier ??= 'this `tool_choice`';
+  if (isSet(json.tool_choice)) chooseTool(into, readToolChoice(json.tool_choice, asObject(json.tool_choice).function));
 }
 
 export function readChatRequest(json: JsonObject): Conversation {

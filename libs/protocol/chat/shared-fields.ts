@@ -1,6 +1,6 @@
-import type { Conversation, Tool } from '../conversation.ts';
+import type { Conversation, Tool, ToolChoice } from '../conversation.ts';
 import * as field from '../fields.ts';
-import { asText, isObject, type JsonObject } from '../json/values.ts';
+import { asObject, asText, isObject, type JsonObject } from '../json/values.ts';
 
 // Request fields that Chat Completions and Responses spell alike.
 
@@ -18,6 +18,13 @@ export function readFunction(declared: JsonObject, param: string): Tool {
     schema: field.optional(field.object, declared.parameters, `${param}.parameters`),
     strict: declared.strict === true || undefined,
   };
+}
+
+/** `named` is the object that holds a forced tool's name. */
+export function readToolChoice(choice: unknown, named: unknown): ToolChoice | undefined {
+  if (choice === 'auto' || choice === 'none' || choice === 'required') return choice;
+  const name = asText(asObject(named).name);
+  return name ? { name } : undefined;
 }
 
 export function readFormat(into: Conversation, type: unknown, details: JsonObject): void {

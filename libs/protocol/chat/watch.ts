@@ -2,6 +2,7 @@ import { asCount, asObject, asObjects, asText, type JsonObject } from '../json/v
 import { stringLength } from '../reply/frames.ts';
 import type { Tally, Watcher } from '../reply/tally.ts';
 import { DONE_EVENT } from '../sse.ts';
+import type { ClientRequest } from '../types.ts';
 
 // Quotes inside a JSON string are escaped, so the model's own text cannot imitate these keys.
 const NOTABLE = /"(?:finish_reason"\s*:\s*"|usage"\s*:\s*\{|error")/;
@@ -74,4 +75,8 @@ export const chatWatcher: Watcher = {
 /** The extra chunk that `stream_options.include_usage` asks for. */
 export function isUsageChunk(chunk: JsonObject): boolean {
   return Boolean(chunk.usage) && asObjects(chunk.choices).length === 0;
+}
+
+export function wantsUsageChunk({ json }: ClientRequest): boolean {
+  return asObject(json.stream_options).include_usage === true;
 }

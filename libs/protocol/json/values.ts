@@ -36,3 +36,15 @@ export function tryParse(text: string): unknown {
     return undefined;
   }
 }
+
+/** Maps the objects of an array, leaving out those that become undefined. If none changes, returns `list` itself. */
+export function revise(list: unknown, change: (item: JsonObject, index: number) => JsonObject | undefined): unknown {
+  if (!Array.isArray(list)) return list;
+  const revised = list.map((item, index) => (isObject(item) ? change(item, index) : item));
+  return revised.every((item, index) => item === list[index]) ? list : revised.filter((item) => item !== undefined);
+}
+
+/** `object` with one field set, or removed by undefined. If that changes nothing, returns `object` itself. */
+export function withField(object: JsonObject, key: string, value: unknown): JsonObject {
+  return object[key] === value ? object : { ...object, [key]: value };
+}

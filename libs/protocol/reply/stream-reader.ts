@@ -11,7 +11,7 @@ const MAX_HELD_BYTES = 32 * 2 ** 20;
 /** Makes the client's reply from an upstream's events, where they are not relayed as they are. */
 export interface Converter {
   readonly contentType: string;
-  event(event: JsonObject, data: string): string;
+  event(event: JsonObject): string;
   /** The rest of the reply, once the answer is whole. */
   end(): string | Failure;
 }
@@ -92,11 +92,11 @@ export class StreamReader implements ReplyReader {
     watcher.event(event, tally);
     if (tally.error !== undefined) {
       this.failure = lateFailure(sides, tally.error);
-      return '';
-    }
+    } else if (tally.closed && !tally.finished) this.#stopShort();
+    if (this.failure) return '';
     if (!converter) return hide?.(event) ? '' : frame;
     this.#convertedBytes += data.length;
-    return converter.event(event, data);
+    return converter.event(event);
   }
 
   #readOther(frame: string, data: string): string {
