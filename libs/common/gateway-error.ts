@@ -20,3 +20,9 @@ export class GatewayError extends Error {
     this.problem = problem;
   }
 }
+
+export const INTERNAL_PROBLEM: Problem = {
+  status: 500,
+  code: 'internal_error',
+  message: 'Turnout failed. Its log has the cause.',
+};

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { KeyHashes } from './clients.ts';
+import type { Config } from './config.ts';
 import { errorCode, readKeyFile, routerFolder } from './folder.ts';
 import type { ConfigIssue } from './issue.ts';
 import { CONFIG_FILES, type ConfigFile, type ConfigResult, type ConfigTexts, parseConfig } from './parse.ts';
@@ -96,6 +97,11 @@ export async function loadConfig(dir: string, keyFiles: KeyFiles): Promise<Confi
   const inFolder = (issue: ConfigIssue): ConfigIssue =>
     folder === dir ? issue : { ...issue, file: `router/${issue.file}` };
   return { ...result, errors: result.errors.map(inFolder), warnings: [...ignored, ...result.warnings.map(inFolder)] };
+}
+
+/** The configuration of an empty folder, in which the built-in clients can reach local models. */
+export async function loadBuiltInConfig(keyFiles: KeyFiles): Promise<Config | undefined> {
+  return parseConfig({}, await hashKeys(keyFiles, [])).config;
 }
 
 /**

@@ -35,6 +35,8 @@ export interface Settings {
   embeddingModelDir?: string;
   hfEndpoint: string;
   node?: NodeSettings;
+  /** Whether to run the starter model when there is no other. */
+  starter: boolean;
   /** The longest that a live request may take, waits included. */
   requestTimeoutMs: number;
   /** How long a stream's headers wait for its first content, and the gap between keep-alives after that. */
@@ -111,6 +113,7 @@ export function readSettings(flags: Flags, env: Environment): Settings {
             key: text('LLAMA_SWAP_KEY'),
             slots: slots && Math.ceil(slots),
           },
+    starter: text('STARTER') !== 'off',
     requestTimeoutMs: milliseconds('REQUEST_TIMEOUT_SECONDS', 1800),
     keepAliveMs: milliseconds('KEEP_ALIVE_SECONDS', 15),
     leaseMs: milliseconds('LEASE_SECONDS', 5),
