@@ -1,0 +1,55 @@
+import { rename, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ifMissing } from '../common/if-missing.ts';
+import { LineWriter } from './line-writer.ts';
+
+const ROTATE_BYTES = 50 * 1024 * 1024;
+
+export interface AttemptRecord {
+  route: string;
+  result: string;
+  /** For a slot and for a hold. */
+  waited_ms: number;
+  took_ms: number;
+}
+
+/** One line of decisions.jsonl: Sibyl's fields, then ours. It holds no text of a prompt or an answer. */
+export interface Decision {
+  time: string;
+  client: string;
+  endpoint: string;
+  requested: string;
+  profile?: string;
+  rule?: string;
+  task?: string;
+  difficulty?: string;
+  route?: string;
+  status: number;
+  prompt_tokens?: number;
+  completion_tokens?: number;
+  cache_read_tokens?: number;
+  cache_write_tokens?: number;
+  cost_usd?: number;
+  unpriced?: true;
+  latency_ms: number;
+  error?: string;
+  /** The route that answered this client's very same request within the last minute. */
+  regenerates?: string;
+  id: string;
+  /** Some of the tokens and cost are not an upstream's own count. */
+  estimated?: true;
+  removed?: readonly { route: string; filter: string; reason: string }[];
+  attempts?: readonly AttemptRecord[];
+}
+
+const logPath = (dataDir: string): string => join(dataDir, 'decisions.jsonl');
+
+export function decisionWriter(dataDir: string, onError: (error: unknown) => void): LineWriter<Decision> {
+  return new LineWriter(() => logPath(dataDir), { durable: false, onError });
+}
+
+export async function rotateDecisions(dataDir: string): Promise<void> {
+  const path = logPath(dataDir);
+  const size = (await stat(path).catch(ifMissing(undefined)))?.size ?? 0;
+  if (size >= ROTATE_BYTES) await rename(path, `${path}.1`);
+}

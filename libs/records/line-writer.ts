@@ -1,0 +1,56 @@
+import { mkdir, open } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { Routine } from '../common/routine.ts';
+
+const FLUSH_MS = 50;
+/** What is kept in memory while the disk refuses writes. */
+const MAX_UNWRITTEN_LINES = 200_000;
+
+/**
+ * Appends JSON lines to a file, many to a write. Each write opens the file anew in append mode, so that several
+ * processes may share it and another may rotate it.
+ */
+export class LineWriter<T> {
+  readonly #path: () => string;
+  readonly #durable: boolean;
+  readonly #routine: Routine;
+  readonly #lines: string[] = [];
+  #torn = false;
+
+  constructor(path: () => string, options: { durable: boolean; onError(error: unknown): void }) {
+    this.#path = path;
+    this.#durable = options.durable;
+    this.#routine = new Routine(FLUSH_MS, () => this.#write(), options.onError);
+  }
+
+  append(record: T): void {
+    if (this.#lines.length < MAX_UNWRITTEN_LINES) this.#lines.push(`${JSON.stringify(record)}\n`);
+  }
+
+  async close(): Promise<void> {
+    await this.#routine.run();
+    await this.#routine.stop();
+  }
+
+  async #write(): Promise<void> {
+    const lines = this.#lines.slice();
+    if (lines.length === 0) return;
+    const path = this.#path();
+    await mkdir(dirname(path), { recursive: true });
+    const file = await open(path, 'a', 0o600);
+    try {
+      // A full disk may take part of a line. That stump is closed, for readers to skip, and the line written again.
+      const lead = this.#torn ? '#\n' : '';
+      const bytes = Buffer.from(lead + lines.join(''));
+      const { bytesWritten } = await file.write(bytes);
+      this.#torn = bytesWritten < bytes.length;
+      const whole = this.#torn
+        ? bytes.toString('utf8', lead.length, bytesWritten).split('\n').length - 1
+        : lines.length;
+      this.#lines.splice(0, whole);
+      if (this.#durable) await file.datasync();
+    } finally {
+      await file.close();
+    }
+  }
+}

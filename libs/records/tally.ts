@@ -1,0 +1,75 @@
+import { endedBefore } from '../pricing/meters.ts';
+import type { Nanos, Usage } from '../pricing/types.ts';
+
+/** One paid attempt, settled by its owner. */
+export interface Settlement {
+  kind: 'settled';
+  time: number;
+  owner: string;
+  meters: readonly string[];
+  nanos: Nanos;
+  attempt?: string;
+  route?: string;
+  /** Absent when the cost is the whole hold, or nothing. */
+  usage?: Usage;
+}
+
+/** An owner died with money on hold. Its part of each such meter is now its spend plus its holds. */
+export interface Lapse {
+  kind: 'lapsed';
+  time: number;
+  owner: string;
+  parts: Record<string, Nanos>;
+}
+
+export type JournalEntry = Settlement | Lapse;
+
+interface OwnerTally {
+  settledAt: number;
+  sums: Record<string, Nanos>;
+  lapse?: Lapse;
+}
+
+/** The journal, summed up by owner and meter. Plain data. */
+export type Tally = Record<string, OwnerTally>;
+
+export interface Part {
+  owner: string;
+  meter: string;
+  nanos: Nanos;
+}
+
+/** Entries may come in any order. */
+export function addEntry(tally: Tally, entry: JournalEntry): void {
+  const owner = tally[entry.owner] ?? { settledAt: 0, sums: {} };
+  tally[entry.owner] = owner;
+  if (entry.kind === 'lapsed') {
+    if (entry.time > (owner.lapse?.time ?? 0)) owner.lapse = entry;
+    return;
+  }
+  owner.settledAt = Math.max(owner.settledAt, entry.time);
+  for (const meter of entry.meters) owner.sums[meter] = (owner.sums[meter] ?? 0) + entry.nanos;
+}
+
+/** What each owner has spent on each meter. */
+export function partsOf(tally: Tally): Part[] {
+  return Object.entries(tally).flatMap(([owner, { settledAt, sums, lapse }]) => {
+    // An owner that settles after its lapse was only paused, and its own figures stand.
+    const lapsed = lapse && lapse.time > settledAt ? lapse.parts : {};
+    return Object.keys({ ...sums, ...lapsed }).map((meter) => ({
+      owner,
+      meter,
+      nanos: Math.max(sums[meter] ?? 0, lapsed[meter] ?? 0),
+    }));
+  });
+}
+
+export function forgetBefore(tally: Tally, day: string): void {
+  for (const [name, owner] of Object.entries(tally)) {
+    const counts = [owner.sums, owner.lapse?.parts ?? {}];
+    for (const count of counts) {
+      for (const meter of Object.keys(count)) if (endedBefore(meter, day)) delete count[meter];
+    }
+    if (counts.every((count) => Object.keys(count).length === 0)) delete tally[name];
+  }
+}
