@@ -1,0 +1,28 @@
+import type { ServedModel } from '../llama/server-facts.ts';
+
+export const ROLES = ['ingress', 'classifier', 'router', 'executor', 'control'] as const;
+export type Role = (typeof ROLES)[number];
+
+export interface NodeAdvert {
+  name: string;
+  models: readonly ServedModel[];
+  /** Why its server cannot be used just now. The models are then the last that it listed. */
+  down?: string;
+}
+
+/** What a process tells the fleet of itself. */
+export interface Advert {
+  roles: readonly Role[];
+  /** The lanes that it takes work from, and its slots for each. */
+  lanes?: Readonly<Record<string, number>>;
+  node?: NodeAdvert;
+}
+
+/** A provider has one lane for all its models. A local model has one of its own. */
+export function laneOf(route: { provider?: string; model: string }): string {
+  return route.provider ?? `local/${route.model}`;
+}
+
+export function isProviderLane(lane: string): boolean {
+  return !lane.startsWith('local/');
+}

@@ -1,0 +1,65 @@
+import type { FleetView, LocalModel } from '../routing/types.ts';
+import { type Advert, isProviderLane, laneOf, type NodeAdvert, type Role } from './advert.ts';
+
+/** The adverts, summed up. */
+export interface Census extends FleetView {
+  processes: number;
+  roles: ReadonlySet<Role>;
+  /** For each lane that someone takes work from: its slots in the whole fleet, and how many executors have them. */
+  lanes: ReadonlyMap<string, { slots: number; executors: number }>;
+  /** The nodes whose server is down. */
+  outages: readonly NodeAdvert[];
+}
+
+/** Any node may get the work, so a model can do only what it can do on all of them. */
+function weakest(a: LocalModel, b: LocalModel): LocalModel {
+  const context = Math.min(a.context ?? Infinity, b.context ?? Infinity);
+  return {
+    ...a,
+    ...b,
+    context: context === Infinity ? undefined : context,
+    tools: a.tools === false ? false : (b.tools ?? a.tools),
+    images: a.images === false ? false : (b.images ?? a.images),
+    loaded: a.loaded || b.loaded,
+    unlisted: a.unlisted && b.unlisted,
+  };
+}
+
+function localModels(present: readonly Advert[], departed: readonly Advert[]): Map<string, LocalModel> {
+  const models = new Map<string, LocalModel>();
+  for (const model of present.flatMap(({ node }) => node?.models ?? [])) {
+    const known = models.get(model.id);
+    models.set(model.id, known ? weakest(known, model) : model);
+  }
+  const names = new Set(present.map(({ node }) => node?.name));
+  for (const model of departed.flatMap(({ node }) => (node && !names.has(node.name) ? node.models : []))) {
+    if (!models.has(model.id) && !model.starter) models.set(model.id, { ...model, loaded: false });
+  }
+  return models;
+}
+
+/** What a process that has just left could serve is still known, so that its work waits out a restart. */
+export function takeCensus(present: readonly Advert[], departed: readonly Advert[]): Census {
+  const lanes = new Map<string, { slots: number; executors: number }>();
+  for (const [lane, slots] of present.flatMap((advert) => Object.entries(advert.lanes ?? {}))) {
+    const sum = lanes.get(lane) ?? { slots: 0, executors: 0 };
+    if (slots > 0) lanes.set(lane, { slots: sum.slots + slots, executors: sum.executors + 1 });
+  }
+  const everyLane = [...present, ...departed].flatMap((advert) => Object.keys(advert.lanes ?? {}));
+  return {
+    processes: present.length,
+    roles: new Set(present.flatMap((advert) => advert.roles)),
+    lanes,
+    models: localModels(present, departed),
+    providers: new Set(everyLane.filter(isProviderLane)),
+    outages: present.flatMap(({ node }) => (node?.down ? [node] : [])),
+  };
+}
+
+/** A node that is down and would otherwise serve the lane. One that has never listed its models may have any. */
+export function outageOf(census: Census, lane: string): NodeAdvert | undefined {
+  if (isProviderLane(lane)) return undefined;
+  return census.outages.find(
+    ({ models }) => models.length === 0 || models.some(({ id }) => laneOf({ model: id }) === lane),
+  );
+}

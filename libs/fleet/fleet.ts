@@ -1,0 +1,28 @@
+import type { Labels } from '../classify/labels.ts';
+import type { Envelope, Plan } from '../routing/types.ts';
+import { Lanes } from './lanes.ts';
+import type { Link } from './link.ts';
+import { RouteHealth } from './route-health.ts';
+import { Stage } from './stage.ts';
+
+/** The queues that work passes through. The roles of one process share them, which is what allows a hand-over. */
+export class Fleet {
+  readonly link: Link;
+  readonly classifier: Stage<string, Labels>;
+  readonly router: Stage<Envelope, Plan>;
+  readonly lanes: Lanes;
+  readonly health: RouteHealth;
+
+  constructor(link: Link) {
+    this.link = link;
+    this.classifier = new Stage('classifier', link);
+    this.router = new Stage('router', link);
+    this.lanes = new Lanes(link);
+    this.health = new RouteHealth(link);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.classifier.stop(), this.router.stop(), this.health.stop()]);
+    await this.link.close();
+  }
+}

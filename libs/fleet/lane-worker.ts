@@ -1,0 +1,119 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Job, Worker } from 'bullmq';
+import type { ClientRequest } from '../protocol/types.ts';
+import { warner } from '../telemetry/log.ts';
+import type { NearbyWorker } from './hand-over.ts';
+import type { Link } from './link.ts';
+import type { Order } from './messages.ts';
+import type { Tickets } from './tickets.ts';
+
+const WAIT_SECONDS = 5;
+const RETRY_MS = 200;
+
+/** Gives a slot back. */
+export type Release = () => void;
+
+/** The executor's side of a lane. */
+export interface LaneServer {
+  hasRoom(): boolean;
+  /** Takes a slot; called only while there is room. */
+  reserve(): Release;
+  /** Makes the attempt, and gives the slot back before it reports the end. */
+  run(order: Order, request: ClientRequest | Buffer, release: Release): void;
+}
+
+/**
+ * Takes a lane's jobs, each only with a slot in hand. BullMQ's own loop cannot do that, as it takes a job first.
+ * A job is finished as soon as it is taken: from then on the executor's presence is its lock.
+ */
+export class LaneWorker implements NearbyWorker {
+  backlog = false;
+  readonly server: LaneServer;
+  readonly #lane: string;
+  readonly #link: Link;
+  readonly #tickets: Tickets;
+  readonly #worker: Worker<Order>;
+  readonly #warn: (error: unknown) => void;
+  #onRoom: (() => void) | undefined;
+  #taking: Promise<unknown> | undefined;
+  #closed = false;
+
+  constructor(lane: string, server: LaneServer, link: Link, tickets: Tickets) {
+    this.#lane = lane;
+    this.server = server;
+    this.#link = link;
+    this.#tickets = tickets;
+    this.#warn = warner(link.log, `cannot take work from the lane ${lane}`);
+    this.#worker = link.queues.worker<Order>(lane, null);
+    this.#worker.startStalledCheckTimer().catch(this.#warn);
+    this.#loop();
+  }
+
+  hasRoom(): boolean {
+    return !this.#closed && this.server.hasRoom();
+  }
+
+  /** To be called whenever there may be room again. */
+  wake(): void {
+    this.#onRoom?.();
+    this.#onRoom = undefined;
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.wake();
+    if (this.#link.store.connected) await this.#taking?.catch(this.#warn);
+    await this.#worker.close(true);
+  }
+
+  async #loop(): Promise<void> {
+    while (!this.#closed) {
+      try {
+        await this.#step();
+      } catch (error) {
+        if (this.#closed) return;
+        this.#warn(error);
+        await delay(RETRY_MS);
+      }
+    }
+  }
+
+  async #step(): Promise<void> {
+    if (!this.server.hasRoom() || !this.#link.store.connected) {
+      if (this.backlog) this.#link.queues.passOn(this.#lane).catch(this.#warn);
+      await (this.#link.store.connected ? this.#room() : delay(RETRY_MS));
+      return;
+    }
+    const taking = this.#take(this.server.reserve());
+    this.#taking = taking;
+    this.backlog = await taking;
+    if (!this.backlog && !this.#closed)
+      this.backlog = (await this.#worker.getBackend().waitForJob(WAIT_SECONDS)) !== null;
+  }
+
+  #room(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#onRoom = resolve;
+    });
+  }
+
+  /** Whether the lane had a job. */
+  async #take(release: Release): Promise<boolean> {
+    const { mailbox, presence } = this.#link;
+    let job: Job<Order> | undefined;
+    let body: Buffer | null = null;
+    try {
+      job = await this.#worker.getNextJob(presence.id, { block: false });
+      if (!job) return false;
+      job.moveToCompleted(null, presence.id, false).catch(this.#warn);
+      body = await this.#tickets.claim(job.data, presence.id);
+      return true;
+    } catch (error) {
+      if (job) mailbox.send(job.data.owner, 'declined', { id: job.data.id });
+      throw error;
+    } finally {
+      if (job && body) this.server.run(job.data, body, release);
+      else release();
+    }
+  }
+}

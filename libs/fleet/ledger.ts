@@ -1,0 +1,192 @@
+import { abortable } from '../common/abortable.ts';
+import { GatewayError } from '../common/gateway-error.ts';
+import { Routine } from '../common/routine.ts';
+import { endedBefore, type Meter, utcDay } from '../pricing/meters.ts';
+import type { Nanos } from '../pricing/types.ts';
+import { journalWriter } from '../records/journal.ts';
+import type { LineWriter } from '../records/line-writer.ts';
+import type { JournalEntry, Settlement } from '../records/tally.ts';
+import { warner } from '../telemetry/log.ts';
+import { HoldQueue, type Waiter } from './hold-queue.ts';
+import { type Ask, LedgerStore, type Position, type Verdict } from './ledger-store.ts';
+import type { Link } from './link.ts';
+
+const SYNC_MS = 100;
+/** An owner with holds calls at least this often, or it would not notice in time that Redis had lost them. */
+const RESTATE_EVERY_MS = 400;
+const UPKEEP_MS = 1000;
+const TWO_DAYS_MS = 2 * 86_400_000;
+
+export interface Hold {
+  kind: 'held';
+  nanos: Nanos;
+  /** Books the real cost in place of the hold. Call it exactly once. */
+  settle(outcome: Pick<Settlement, 'nanos' | 'attempt' | 'route' | 'usage'>): void;
+}
+
+/**
+ * One owner's money. It keeps its own totals for each meter and restates them to Redis, where one script adds up all
+ * owners and grants holds. Settled attempts go to the journal, from which Redis is made whole after a loss.
+ */
+export class Ledger {
+  readonly #link: Link;
+  readonly #store: LedgerStore;
+  readonly #journal: LineWriter<JournalEntry>;
+  readonly #positions = new Map<string, Position>();
+  readonly #queue = new HoldQueue();
+  readonly #syncs: Routine;
+  readonly #upkeep: Routine;
+  #changed = new Set<string>();
+  #heldNanos = 0;
+  #restored = false;
+  #syncedAt = 0;
+  #troubleSince: number | undefined;
+
+  constructor(link: Link, dataDir: string) {
+    this.#link = link;
+    this.#store = new LedgerStore(link.store, dataDir);
+    this.#journal = journalWriter(dataDir, link.presence.id, warner(link.log, 'cannot write the spend journal'));
+    const warn = warner(link.log, 'cannot update the ledger');
+    this.#syncs = new Routine(SYNC_MS, () => this.#pass(), warn);
+    this.#upkeep = new Routine(UPKEEP_MS, () => this.#tidy(), warn);
+    const distrust = (): void => {
+      this.#restored = false;
+    };
+    link.store.redis.on('ready', distrust);
+    link.presence.on('rejoined', distrust);
+    link.presence.on('left', () => this.#upkeep.run());
+    this.#syncs.run();
+  }
+
+  get heldNanos(): Nanos {
+    return this.#heldNanos;
+  }
+
+  get waiting(): number {
+    return this.#queue.size;
+  }
+
+  /** Waits while only others' holds are in the way, and says so through `blocked`. Rejects without Redis. */
+  hold(ask: Ask, signal: AbortSignal, blocked: () => void): Promise<Hold | { kind: 'spent'; meter: Meter }> {
+    if (this.#link.store.connected && ask.meters.every((meter) => !meter.limit)) {
+      return Promise.resolve(this.#open(ask, ask.most));
+    }
+    return abortable(signal, (resolve, reject) => {
+      const waiter: Waiter = {
+        ask,
+        blocked,
+        decided: (verdict) => resolve(verdict.kind === 'held' ? this.#open(ask, verdict.nanos) : verdict),
+        failed: reject,
+      };
+      this.#queue.add(waiter);
+      this.#syncs.run();
+      return () => this.#queue.remove(waiter);
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.#upkeep.stop();
+    await this.#syncs.run();
+    await Promise.all([this.#syncs.stop(), this.#journal.close()]);
+  }
+
+  #open({ meters }: Ask, nanos: Nanos): Hold {
+    const names = meters.map(({ name }) => name);
+    this.#book(names, 0, nanos);
+    const settle: Hold['settle'] = (outcome) => {
+      this.#book(names, outcome.nanos, -nanos);
+      this.#journal.append({
+        kind: 'settled',
+        time: Date.now(),
+        owner: this.#link.presence.id,
+        meters: names,
+        ...outcome,
+      });
+      if (this.#queue.size > 0) this.#syncs.run();
+    };
+    return { kind: 'held', nanos, settle };
+  }
+
+  #book(meters: readonly string[], spent: Nanos, held: Nanos): void {
+    this.#heldNanos += held;
+    for (const name of meters) {
+      const position = this.#position(name);
+      position.spent += spent;
+      position.held += held;
+      this.#changed.add(name);
+    }
+  }
+
+  #position(name: string): Position {
+    const position = this.#positions.get(name) ?? { spent: 0, held: 0 };
+    this.#positions.set(name, position);
+    return position;
+  }
+
+  async #pass(): Promise<void> {
+    await new Promise(setImmediate);
+    try {
+      if (!this.#restored) await this.#restore();
+      await this.#sync();
+      this.#troubleSince = undefined;
+    } catch (error) {
+      this.#troubleSince ??= Date.now();
+      if (Date.now() - this.#troubleSince > this.#link.leaseMs) {
+        const message = 'No paid call is made while spend cannot be recorded, and Redis cannot be reached.';
+        this.#queue.failAll(new GatewayError({ status: 503, code: 'ledger_unavailable', message }));
+      }
+      throw error;
+    }
+  }
+
+  async #restore(): Promise<void> {
+    this.#restored = true;
+    for (const name of this.#positions.keys()) this.#changed.add(name);
+    await this.#store.restore().catch((error) => {
+      this.#restored = false;
+      throw error;
+    });
+  }
+
+  async #sync(): Promise<void> {
+    const waiters = this.#queue.next();
+    const asks = waiters.map(({ ask }) => ask);
+    const names = this.#changed;
+    for (const ask of asks) for (const { name } of ask.meters) names.add(name);
+    if (names.size === 0 && (this.#heldNanos === 0 || Date.now() - this.#syncedAt < RESTATE_EVERY_MS)) return;
+
+    this.#changed = new Set();
+    const positions = new Map([...names].map((name) => [name, this.#position(name)]));
+    const verdicts = await this.#store.sync(this.#link.presence.id, positions, asks).catch((error) => {
+      // The call may have landed. Restating these meters takes back whatever it granted.
+      for (const name of names) this.#changed.add(name);
+      throw error;
+    });
+    this.#syncedAt = Date.now();
+    if (verdicts) this.#hand(waiters, verdicts);
+    else this.#restored = false;
+    if (this.#queue.flowing) this.#syncs.run();
+  }
+
+  #hand(waiters: readonly Waiter[], verdicts: readonly Verdict[]): void {
+    for (const [index, verdict] of verdicts.entries()) {
+      const waiter = waiters[index] as Waiter;
+      if (verdict.kind === 'wait') continue;
+      if (this.#queue.remove(waiter)) waiter.decided(verdict);
+      else for (const { name } of waiter.ask.meters) this.#changed.add(name);
+    }
+    this.#queue.block(waiters.filter((_, index) => verdicts[index]?.kind === 'wait'));
+  }
+
+  async #tidy(): Promise<void> {
+    const day = utcDay(Date.now() - TWO_DAYS_MS);
+    for (const [name, { held }] of this.#positions) {
+      if (held === 0 && !this.#changed.has(name) && endedBefore(name, day)) this.#positions.delete(name);
+    }
+    if (!this.#link.store.connected) return;
+    for (const lapse of await this.#store.chargeLapsed((owner) => this.#link.presence.has(owner))) {
+      this.#link.log.warn({ owner: lapse.owner }, 'a process died with money on hold, which now counts as spent');
+      this.#journal.append(lapse);
+    }
+  }
+}

@@ -1,0 +1,52 @@
+import type { Usage } from '../pricing/types.ts';
+import type { Failure, Protocol, Target } from '../protocol/types.ts';
+import type { RequestClass } from '../routing/types.ts';
+
+/** A lane's job: one attempt, without its body. */
+export interface Order {
+  id: string;
+  owner: string;
+  class: RequestClass;
+  route: string;
+  target: Target;
+  protocol: Protocol;
+  path: string;
+  headers: Readonly<Record<string, string>>;
+}
+
+/** What the client's response headers need from the upstream's. */
+export interface Head {
+  status: number;
+  contentType: string;
+  cacheControl?: string;
+  dropped: readonly string[];
+}
+
+/** How a call to an upstream ended. */
+export interface Report {
+  head?: Head;
+  /** Absent when nothing is owed. */
+  usage?: Usage;
+  failure?: Failure;
+}
+
+/**
+ * What processes say to each other. An attempt goes `started`, then `accepted` and any number of `content`, then
+ * `ended`; or it is `declined`, unsent. `content` and `ended` travel with bytes for the client.
+ */
+export interface Messages {
+  started: { id: string };
+  /** The model is at work on the call, so a slow answer is no longer a reason to try elsewhere. */
+  accepted: { id: string };
+  content: { id: string; head?: Head };
+  ended: { id: string; report: Report };
+  declined: { id: string };
+  cancel: { id: string };
+  /** How many of an attempt's bytes have left for the client. */
+  delivered: { id: string; bytes: number };
+  /** A stage's results for one job. */
+  staged: { id: string; results: unknown[] };
+}
+
+/** An executor stops reading from the upstream when this much has not reached the client. */
+export const REPLY_WINDOW_BYTES = 512 * 1024;

@@ -1,0 +1,40 @@
+import type { Order } from './messages.ts';
+import type { Script, Store } from './redis.ts';
+
+/** Long enough for an owner to learn who claimed its attempt after an outage. */
+const REMEMBER_MS = 60_000;
+
+/**
+ * An attempt's body on its way to another process. BullMQ may hand out a job twice, but a ticket is claimed once, and
+ * that claim alone decides whether the attempt is sent.
+ */
+export class Tickets {
+  readonly #store: Store;
+  readonly #claim: Script;
+  readonly #withdraw: Script;
+
+  constructor(store: Store) {
+    this.#store = store;
+    this.#claim = store.script('claimTicket', { binary: true });
+    this.#withdraw = store.script('withdrawTicket');
+  }
+
+  async issue(attempt: string, body: Buffer, lifeMs: number): Promise<void> {
+    const { redis, keys } = this.#store;
+    await Promise.all([redis.hset(keys.ticket(attempt), 'body', body), redis.pexpire(keys.ticket(attempt), lifeMs)]);
+  }
+
+  async claim(order: Order, executor: string): Promise<Buffer | null> {
+    const { keys } = this.#store;
+    return (await this.#claim(
+      [keys.ticket(order.id), keys.leases],
+      [executor, order.owner, REMEMBER_MS],
+    )) as Buffer | null;
+  }
+
+  async withdraw(attempt: string): Promise<'withdrawn' | 'unknown' | { executor: string }> {
+    const holder = (await this.#withdraw([this.#store.keys.ticket(attempt)], [REMEMBER_MS])) as string | null;
+    if (holder === null) return 'unknown';
+    return holder === '' ? 'withdrawn' : { executor: holder };
+  }
+}
