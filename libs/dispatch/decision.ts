@@ -1,0 +1,41 @@
+import { isProviderLane } from '../fleet/advert.ts';
+import { toUsd } from '../pricing/money.ts';
+import type { Usage } from '../pricing/types.ts';
+import type { Decision } from '../records/decision-log.ts';
+import type { Attempted, Job, Outcome } from './types.ts';
+
+const MAX_NAME_CHARS = 200;
+const MAX_ERROR_CHARS = 300;
+
+function sum(attempts: readonly Attempted[], amount: (usage: Usage) => number): number | undefined {
+  return attempts.reduce((total, { usage }) => total + (usage ? amount(usage) : 0), 0) || undefined;
+}
+
+/** The decision log's line for a request. Tokens and cost cover all of its attempts. */
+export function decisionOf(job: Job, { plan, attempts, opening, setback }: Outcome, now: number): Decision {
+  const sent = attempts.filter(({ record }) => record.result !== 'unsent');
+  return {
+    time: new Date(job.startedAt).toISOString(),
+    client: job.client.name,
+    endpoint: job.request.path.replace(/\?.*/, '').slice(0, MAX_NAME_CHARS),
+    requested: job.request.facts.model.slice(0, MAX_NAME_CHARS),
+    profile: plan?.profile,
+    rule: plan?.rule,
+    task: plan?.labels?.task,
+    difficulty: plan?.labels?.difficulty,
+    route: opening?.route.id ?? attempts.at(-1)?.record.route,
+    status: setback?.problem.status ?? opening?.head.status ?? 200,
+    prompt_tokens: sum(sent, (usage) => usage.input + usage.cacheRead + usage.cacheWrite + usage.cacheWriteLong),
+    completion_tokens: sum(sent, (usage) => usage.output),
+    cache_read_tokens: sum(sent, (usage) => usage.cacheRead),
+    cache_write_tokens: sum(sent, (usage) => usage.cacheWrite + usage.cacheWriteLong),
+    cost_usd: toUsd(sent.reduce((total, { nanos }) => total + (nanos ?? 0), 0)) || undefined,
+    unpriced: sent.some(({ lane, usage, nanos }) => usage && nanos === undefined && isProviderLane(lane)) || undefined,
+    latency_ms: now - job.startedAt,
+    error: setback?.problem.message.slice(0, MAX_ERROR_CHARS),
+    id: job.id,
+    estimated: sent.some(({ usage, nanos }) => (usage ? usage.estimated : Boolean(nanos))) || undefined,
+    removed: plan?.removed.length ? plan.removed : undefined,
+    attempts: sent.length > 0 ? sent.map(({ record }) => record) : undefined,
+  };
+}

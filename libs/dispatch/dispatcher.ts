@@ -1,0 +1,118 @@
+import { sleep } from '../common/abortable.ts';
+import { GatewayError, INTERNAL_PROBLEM } from '../common/gateway-error.ts';
+import { Attempts } from '../fleet/attempts.ts';
+import type { Fleet } from '../fleet/fleet.ts';
+import { Ledger } from '../fleet/ledger.ts';
+import type { Plan, Route } from '../routing/types.ts';
+import { causeOf, warner } from '../telemetry/log.ts';
+import type { Metrics } from '../telemetry/metrics.ts';
+import { Attempt, type Means } from './attempt.ts';
+import { nextStep } from './next-step.ts';
+import { Planner } from './planner.ts';
+import { Recorder } from './recorder.ts';
+import type { Attempted, Job, Outcome, Setback, Sink } from './types.ts';
+import { Windows } from './windows.ts';
+
+interface Run {
+  job: Job;
+  plan: Plan;
+  sink: Sink;
+  attempts: Attempted[];
+}
+
+/** The owner's loop: plan, then try one route after another until one answers. Nobody else retries or falls back. */
+export class Dispatcher {
+  readonly #means: Means;
+  readonly #planner: Planner;
+  readonly #recorder: Recorder;
+
+  constructor(fleet: Fleet, dataDir: string, metrics: Metrics) {
+    const { link } = fleet;
+    this.#means = {
+      fleet,
+      attempts: new Attempts(link, fleet.lanes),
+      windows: new Windows(link.presence, warner(link.log, 'cannot review the waiting requests')),
+      ledger: new Ledger(link, dataDir),
+    };
+    this.#planner = new Planner(fleet);
+    this.#recorder = new Recorder(this.#means, dataDir, metrics);
+  }
+
+  /** Never rejects. Every outcome is on record by the time that it is returned. */
+  async run(job: Job, sink: Sink): Promise<Outcome> {
+    const outcome: Outcome = { attempts: [] };
+    try {
+      const plan = await this.#planner.plan(job);
+      outcome.plan = plan;
+      if (plan.refusal) throw new GatewayError(plan.refusal);
+      const { opening, bytes, setback } = await this.#follow({ job, plan, sink, attempts: outcome.attempts });
+      Object.assign(outcome, { opening, bytes, setback });
+      if (opening && !setback) this.#planner.remember(job, opening);
+    } catch (error) {
+      const known = error instanceof GatewayError;
+      if (!known)
+        this.#means.fleet.link.log.error({ id: job.id, cause: causeOf(error) }, 'a request failed unexpectedly');
+      outcome.setback = { kind: 'stopped', problem: known ? error.problem : INTERNAL_PROBLEM };
+    }
+    this.#recorder.record(job, outcome);
+    return outcome;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#means.windows.stop(), this.#means.ledger.close(), this.#recorder.close()]);
+  }
+
+  async #follow(run: Run): Promise<Attempted> {
+    const { whenSpent } = run.plan;
+    const routes = await this.#healthyFirst(run.plan.routes);
+    let telling: Attempted | undefined;
+    for (const [index, route] of routes.entries()) {
+      const { attempted, final } = await this.#tryRoute(run, route, index < routes.length - 1);
+      if (final) return attempted;
+      // That a fallback is not there says less than why it was needed.
+      if (!telling || attempted.setback?.kind !== 'absent') telling = attempted;
+      if (attempted.setback?.kind === 'spent' && whenSpent && !routes.includes(whenSpent)) routes.push(whenSpent);
+    }
+    return telling as Attempted;
+  }
+
+  /** A route that keeps failing goes last, except for the one request in the fleet that probes it. */
+  async #healthyFirst(routes: readonly Route[]): Promise<Route[]> {
+    const { health } = this.#means.fleet;
+    const failing: Route[] = [];
+    for (const route of routes.slice(0, -1)) {
+      if (health.isFailing(route.id) && !(await health.takeProbe(route.id))) failing.push(route);
+    }
+    return [...routes.filter((route) => !failing.includes(route)), ...failing];
+  }
+
+  async #tryRoute(run: Run, route: Route, hasNext: boolean): Promise<{ attempted: Attempted; final: boolean }> {
+    const { job, plan, sink, attempts } = run;
+    const { health, link } = this.#means.fleet;
+    const counts: Partial<Record<Setback['kind'], number>> = {};
+    for (;;) {
+      const attempted = await new Attempt(this.#means, {
+        job,
+        plan,
+        route,
+        number: attempts.length + 1,
+        hasNext,
+        sink,
+      }).run();
+      attempts.push(attempted);
+      const { setback, opening, lane } = attempted;
+      if (!setback) health.succeeded(route.id);
+      else if (setback.kind === 'unavailable') health.failed(route.id);
+      // Once the client has seen content, another answer could only be joined to the first.
+      if (!setback || opening) return { attempted, final: true };
+
+      const times = (counts[setback.kind] ?? 0) + 1;
+      counts[setback.kind] = times;
+      const executors = link.presence.census.lanes.get(lane)?.executors ?? 0;
+      const local = route.provider === undefined;
+      const step = nextStep({ setback, times, local, executors, hasNext, msLeft: job.deadline - Date.now() });
+      if (step.kind !== 'retry') return { attempted, final: step.kind === 'stop' };
+      await sleep(step.afterMs, job.signal);
+    }
+  }
+}

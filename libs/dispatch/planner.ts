@@ -1,0 +1,47 @@
+import { excerpt } from '../classify/excerpt.ts';
+import { type Labels, UNKNOWN_LABELS } from '../classify/labels.ts';
+import type { Fleet } from '../fleet/fleet.ts';
+import { ToolLoops } from '../fleet/tool-loops.ts';
+import { question, turnKey } from '../protocol/question.ts';
+import { needsLabels } from '../routing/plan.ts';
+import { findSecrets } from '../routing/secrets/scan.ts';
+import type { Envelope, Plan } from '../routing/types.ts';
+import type { Job, Opening } from './types.ts';
+
+type Asked = Pick<Job, 'id' | 'client' | 'config' | 'hint' | 'request' | 'signal'>;
+
+/** Takes a request through the classifier and the router. */
+export class Planner {
+  readonly #fleet: Fleet;
+  readonly #loops: ToolLoops;
+
+  constructor(fleet: Fleet) {
+    this.#fleet = fleet;
+    this.#loops = new ToolLoops(fleet.link.store);
+  }
+
+  async envelope(job: Asked): Promise<Envelope> {
+    const { id, client, config, hint, request } = job;
+    const findings = findSecrets(request.json, config);
+    const envelope: Envelope = { id, client: client.name, hint, facts: request.facts, findings };
+    const loop = request.facts.inToolLoop ? await this.#loops.recall(client.name, turnKey(request)) : undefined;
+    envelope.loopRoute = loop?.route;
+    if (needsLabels(envelope, config)) envelope.labels = loop?.labels ?? (await this.#labels(job));
+    return envelope;
+  }
+
+  async plan(job: Asked): Promise<Plan> {
+    return this.#fleet.router.call(await this.envelope(job), job.signal);
+  }
+
+  /** Notes who answered a request that may start or continue a tool loop. */
+  remember({ client, request }: Asked, { plan, route }: Opening): void {
+    if (!request.facts.hasTools || plan.profile === undefined) return;
+    this.#loops.remember(client.name, turnKey(request), { route: route.id, labels: plan.labels });
+  }
+
+  /** A fleet without a classifier still answers. */
+  #labels({ request, signal }: Asked): Promise<Labels> {
+    return this.#fleet.classifier.call(excerpt(question(request)), signal).catch(() => UNKNOWN_LABELS);
+  }
+}

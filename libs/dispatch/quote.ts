@@ -1,0 +1,51 @@
+import type { Problem } from '../common/gateway-error.ts';
+import type { Ending } from '../fleet/attempts.ts';
+import type { Ask } from '../fleet/ledger-store.ts';
+import { cost } from '../pricing/cost.ts';
+import { clientMeters, type Meter, utcDay } from '../pricing/meters.ts';
+import { modelTerms } from '../pricing/terms.ts';
+import type { Nanos, Price } from '../pricing/types.ts';
+import { type WorstCase, worstCase } from '../pricing/worst-case.ts';
+import type { Route } from '../routing/types.ts';
+import type { Job } from './types.ts';
+
+/** What a paid attempt could cost, and against which budgets. */
+export interface Quote {
+  ask: Ask;
+  priced?: { price: Price; worst: WorstCase };
+}
+
+export function quote(job: Job, provider: string, route: Route): Quote {
+  const meters = clientMeters(job.client, utcDay(job.startedAt));
+  const terms = modelTerms(job.config, provider, route.model);
+  if (!terms.price) {
+    // No budget can pay an unknown price.
+    const nanos = meters.some(({ limit }) => limit) ? Number.MAX_SAFE_INTEGER : 0;
+    return { ask: { meters, least: nanos, most: nanos } };
+  }
+  const { facts } = job.request;
+  const allowance = Math.min(facts.maxOutputTokens ?? Infinity, route.maxOutputTokens ?? Infinity);
+  const worst = worstCase(terms, allowance === Infinity ? facts : { ...facts, maxOutputTokens: allowance });
+  const holdFor = (tokens: number): Nanos => worst.inputNanos + tokens * worst.nanosPerOutputToken;
+  const least = holdFor(job.class === 'live' ? worst.minOutputTokens : worst.outputTokens);
+  return { ask: { meters, least, most: holdFor(worst.outputTokens) }, priced: { price: terms.price, worst } };
+}
+
+/** The output allowance that a hold pays for, if that is less than was asked. */
+export function cutAllowance({ ask, priced }: Quote, held: Nanos): number | undefined {
+  if (!priced || held >= ask.most) return undefined;
+  return Math.floor((held - priced.worst.inputNanos) / priced.worst.nanosPerOutputToken);
+}
+
+/** A call that nobody can account for costs its hold, and an estimate never costs more than that. */
+export function charge({ priced }: Quote, held: Nanos, ending: Ending): Nanos {
+  if (ending.kind === 'lost') return held;
+  const usage = ending.kind === 'reported' ? ending.report.usage : undefined;
+  if (!usage || !priced) return 0;
+  return Math.min(cost(priced.price, usage), usage.estimated ? held : Infinity);
+}
+
+export function budgetSpent(job: Job, route: Route, meter: Meter): Problem {
+  const message = `What is left of the ${meter.limit?.label} of client "${job.client.name}" cannot pay for this request on ${route.id}.`;
+  return { status: 429, code: 'budget_exceeded', message, final: true };
+}

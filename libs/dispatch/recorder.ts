@@ -1,0 +1,70 @@
+import { crc32 } from 'node:zlib';
+import { LRUCache } from 'lru-cache';
+import type { Counter, Histogram } from 'prom-client';
+import { toUsd } from '../pricing/money.ts';
+import { type Decision, decisionWriter } from '../records/decision-log.ts';
+import type { LineWriter } from '../records/line-writer.ts';
+import { warner } from '../telemetry/log.ts';
+import type { Metrics } from '../telemetry/metrics.ts';
+import type { Means } from './attempt.ts';
+import { decisionOf } from './decision.ts';
+import type { Attempted, Job, Outcome } from './types.ts';
+
+const TOKEN_KINDS = [
+  ['input', 'input'],
+  ['cacheRead', 'cache_read'],
+  ['cacheWrite', 'cache_write'],
+  ['cacheWriteLong', 'cache_write'],
+  ['output', 'output'],
+] as const;
+
+/** Puts each outcome in the decision log and the metrics. */
+export class Recorder {
+  readonly #decisions: LineWriter<Decision>;
+  readonly #answered = new LRUCache<string, string>({ max: 20_000, ttl: 60_000 });
+  readonly #requests: Counter<'client' | 'protocol' | 'status'>;
+  readonly #duration: Histogram<'protocol'>;
+  readonly #attempts: Counter<'lane' | 'result'>;
+  readonly #wait: Histogram<'lane'>;
+  readonly #tokens: Counter<'lane' | 'kind'>;
+  readonly #spend: Counter<'client' | 'lane'>;
+
+  constructor({ fleet, ledger, windows }: Means, dataDir: string, metrics: Metrics) {
+    this.#decisions = decisionWriter(dataDir, warner(fleet.link.log, 'cannot write the decision log'));
+    this.#requests = metrics.counter('requests', 'Requests that reached routing.', ['client', 'protocol', 'status']);
+    this.#duration = metrics.seconds('request_duration', 'From arrival to the last byte.', ['protocol']);
+    this.#attempts = metrics.counter('attempts', 'Tries at a route, by how they ended.', ['lane', 'result']);
+    this.#wait = metrics.seconds('attempt_wait', 'Waiting for a slot and for a hold.', ['lane']);
+    this.#tokens = metrics.counter('tokens', 'Tokens used.', ['lane', 'kind']);
+    this.#spend = metrics.counter('spend_usd', 'Provider spend, in US dollars.', ['client', 'lane']);
+    metrics.gauge('held_usd', 'Money on hold for calls in flight.', [], () => [[{}, toUsd(ledger.heldNanos)]]);
+    metrics.gauge('hold_waiting_requests', 'Requests waiting for a hold.', [], () => [[{}, ledger.waiting]]);
+    metrics.gauge('lane_waiting_requests', 'Requests waiting for room in a lane.', ['lane'], () =>
+      [...windows.waiting()].map(([lane, count]) => [{ lane }, count]),
+    );
+  }
+
+  record(job: Job, outcome: Outcome): void {
+    const decision = decisionOf(job, outcome, Date.now());
+    const { body, facts } = job.request;
+    const sameRequest = `${job.client.name} ${body.length} ${crc32(body)}`;
+    decision.regenerates = this.#answered.get(sameRequest);
+    if (!outcome.setback) this.#answered.set(sameRequest, decision.route);
+    this.#decisions.append(decision);
+
+    this.#requests.inc({ client: job.client.name, protocol: facts.protocol, status: decision.status });
+    this.#duration.observe({ protocol: facts.protocol }, decision.latency_ms / 1000);
+    for (const attempted of outcome.attempts) this.#count(job, attempted);
+  }
+
+  close(): Promise<void> {
+    return this.#decisions.close();
+  }
+
+  #count(job: Job, { lane, record, usage, nanos }: Attempted): void {
+    this.#attempts.inc({ lane, result: record.result });
+    this.#wait.observe({ lane }, record.waited_ms / 1000);
+    if (nanos) this.#spend.inc({ client: job.client.name, lane }, toUsd(nanos));
+    for (const [field, kind] of TOKEN_KINDS) if (usage?.[field]) this.#tokens.inc({ lane, kind }, usage[field]);
+  }
+}

@@ -1,0 +1,70 @@
+import type { Problem } from '../common/gateway-error.ts';
+import type { Config } from '../config/config.ts';
+import type { Client } from '../config/schemas/clients.ts';
+import type { Head } from '../fleet/messages.ts';
+import type { Nanos, Usage } from '../pricing/types.ts';
+import type { ClientRequest, FailureKind } from '../protocol/types.ts';
+import type { AttemptRecord } from '../records/decision-log.ts';
+import type { Hint, Plan, RequestClass, Route } from '../routing/types.ts';
+
+/** One request, as its owner hands it to the dispatcher. */
+export interface Job {
+  id: string;
+  class: RequestClass;
+  client: Client;
+  config: Config;
+  hint: Hint;
+  request: ClientRequest;
+  startedAt: number;
+  deadline: number;
+  /** Aborted, with a GatewayError as the reason, when the caller leaves or the deadline passes. */
+  signal: AbortSignal;
+}
+
+/** What is known of an answer when its first bytes come. */
+export interface Opening {
+  plan: Plan;
+  route: Route;
+  head: Head;
+  /** Set when the budget could not pay for the whole output allowance. */
+  cutToTokens?: number;
+}
+
+/** Takes a stream's bytes as they come, and calls `delivered` when they have left. */
+export type Sink = (opening: Opening, bytes: Buffer, delivered: () => void) => void;
+
+/**
+ * Why an attempt gave no answer: an upstream's failure, or
+ * - `spent`: a budget cannot pay for it.
+ * - `absent`: nobody serves the route.
+ * - `busy`: too much is waiting for the route already.
+ * - `slow`: a local model did not start to answer in time.
+ * - `lost`: its executor died.
+ * - `unsent`: it came back untouched, which costs no try.
+ * - `stopped`: the caller left, or the deadline passed.
+ */
+export interface Setback {
+  kind: FailureKind | 'spent' | 'absent' | 'busy' | 'slow' | 'lost' | 'unsent' | 'stopped';
+  problem: Problem;
+  /** The upstream's own error, for the client alone. */
+  body?: string;
+}
+
+export interface Attempted {
+  record: AttemptRecord;
+  lane: string;
+  /** Set once the upstream has answered, or a stream has begun. */
+  opening?: Opening;
+  /** An unstreamed answer, or the end of a stream. */
+  bytes?: Buffer;
+  setback?: Setback;
+  usage?: Usage;
+  /** Absent for a local model, and for a provider's that has no price. */
+  nanos?: Nanos;
+}
+
+/** How a request ended. With no `setback` it has an answer. */
+export interface Outcome extends Pick<Attempted, 'opening' | 'bytes' | 'setback'> {
+  plan?: Plan;
+  attempts: Attempted[];
+}
