@@ -1,0 +1,29 @@
+import type { FastifyInstance } from 'fastify';
+import type { Settings } from '../config/settings.ts';
+import type { Fleet } from '../fleet/fleet.ts';
+import type { Log } from '../telemetry/log.ts';
+import type { Metrics } from '../telemetry/metrics.ts';
+
+/** Something that is wrong. Only a `blocking` one makes the process unready. */
+export interface Complaint {
+  cause: string;
+  blocking?: boolean;
+}
+
+/** What the roles of one process share. */
+export interface Host {
+  settings: Settings;
+  fleet: Fleet;
+  log: Log;
+  metrics: Metrics;
+  listener: FastifyInstance;
+  /** What `/ready` asks, by name. */
+  checks: Map<string, () => Complaint | undefined>;
+  /** Tells the person who started the process what the set-up is doing. */
+  report(line: string): void;
+}
+
+/** Finishes the work in hand, and stops. */
+export type Stop = () => Promise<void>;
+
+export type StartRole = (host: Host) => Promise<Stop>;

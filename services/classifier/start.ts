@@ -1,0 +1,55 @@
+import { Classifier } from '../../libs/classify/classifier.ts';
+import { UNKNOWN_LABELS } from '../../libs/classify/labels.ts';
+import { Routine } from '../../libs/common/routine.ts';
+import type { Host, Stop } from '../../libs/host/host.ts';
+import { ensureEmbeddingModel } from '../../libs/setup/embedding-model.ts';
+import { causeOf, warner } from '../../libs/telemetry/log.ts';
+
+const RETRY_MS = 60_000;
+
+export async function start({ settings, fleet, log, metrics, checks, report }: Host): Promise<Stop> {
+  const { config } = fleet.link;
+  const warn = warner(log, 'the classifier has a fault; without an index every label is unknown');
+  let classifier: Classifier | undefined;
+  let setUpFault: string | undefined;
+
+  const configure = async (): Promise<void> => {
+    if (!classifier || !config.current) return;
+    await classifier.configure(config.current.classifier, config.current.examples);
+    const { error } = classifier.status();
+    if (error) warn(error);
+  };
+  const setUp = new Routine(
+    RETRY_MS,
+    async () => {
+      classifier ??= new Classifier({
+        modelDir: await ensureEmbeddingModel(settings, report),
+        cacheDir: settings.cacheDir,
+      });
+      await configure();
+    },
+    (error) => {
+      setUpFault = causeOf(error);
+      warn(error);
+    },
+  );
+  config.on('change', configure);
+  await setUp.run();
+
+  checks.set('classifier', () => {
+    const cause = classifier ? classifier.status().error : setUpFault;
+    return cause === undefined ? undefined : { cause };
+  });
+  const labelled = metrics.counter('labels', 'Texts labelled.', ['task', 'difficulty']);
+  const stopServing = await fleet.classifier.serve(async (texts) => {
+    const labels = (await classifier?.classify(texts)) ?? texts.map(() => UNKNOWN_LABELS);
+    for (const { task, difficulty } of labels) labelled.inc({ task, difficulty });
+    return labels;
+  });
+
+  return async () => {
+    await stopServing();
+    await setUp.stop();
+    await classifier?.close();
+  };
+}

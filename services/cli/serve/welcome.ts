@@ -1,0 +1,43 @@
+import { listModels } from '../../../libs/routing/model-list.ts';
+import type { Running } from './process.ts';
+
+const shellQuoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+
+function connectAdvice(configDir: string): string[] {
+  return [
+    'To connect a real model, start again with TURNOUT_LLAMA_SWAP_URL=http://HOST:PORT (llama-swap, llama-server, vLLM',
+    `or Ollama), or add a provider to ${configDir}/providers.yaml (see docs/configuration.md).`,
+  ];
+}
+
+/** What a person reads when the gateway is up. The key itself goes only to a terminal, never into a log. */
+export function welcome({ host, roles, url, clientKey }: Running, toTerminal: boolean): string {
+  const lines = ['', `Turnout is listening on ${url}`];
+  const { settings, fleet } = host;
+  const config = fleet.link.config.current;
+  const { census } = fleet.link.presence;
+  const client = config?.clients.find(({ name }) => name === 'default');
+  if (!roles.includes('ingress') || !config || !client || !clientKey)
+    return `${lines.join('\n')} as ${roles.join(', ')}`;
+
+  for (const [name, check] of host.checks) {
+    const complaint = check();
+    if (complaint) lines.push(`Fault in the ${name}: ${complaint.cause}`);
+  }
+  if ([...census.models.values()].some(({ starter }) => starter)) {
+    lines.push(
+      '',
+      'Answers come from a starter model, SmolLM2-135M: good for trying Turnout, too small for real work.',
+    );
+    lines.push(...connectAdvice(settings.configDir));
+  } else if (census.lanes.size === 0) {
+    lines.push('', 'No model is connected yet.', ...connectAdvice(settings.configDir));
+  }
+
+  const ids = listModels(client, config, census).map(({ id }) => id);
+  const model = ids.includes('auto') ? 'auto' : (ids[0] ?? 'auto');
+  const body = JSON.stringify({ model, messages: [{ role: 'user', content: 'Say hello.' }], max_tokens: 50 });
+  const key = toTerminal && /^[\w-]+$/.test(clientKey) ? clientKey : `$(cat ${shellQuoted(settings.keyFiles.default)})`;
+  const headers = `-H "Authorization: Bearer ${key}" -H "Content-Type: application/json"`;
+  return [...lines, '', `curl ${url}/v1/chat/completions ${headers} -d ${shellQuoted(body)}`].join('\n');
+}

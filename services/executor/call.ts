@@ -1,0 +1,145 @@
+import type { Dispatcher } from 'undici';
+import type { Mailbox } from '../../libs/fleet/mailbox.ts';
+import { type Head, type Order, REPLY_WINDOW_BYTES, type Report } from '../../libs/fleet/messages.ts';
+import { unansweredUsage } from '../../libs/pricing/unanswered.ts';
+import type { ClientRequest, Exchange, Failure, HeaderValues, ReplyReader } from '../../libs/protocol/types.ts';
+import { causeOf } from '../../libs/telemetry/log.ts';
+import type { Endpoint } from './upstream.ts';
+
+const TIMEOUT_CODES = ['UND_ERR_HEADERS_TIMEOUT', 'UND_ERR_BODY_TIMEOUT'];
+
+const CANCELLED: Failure = {
+  kind: 'unavailable',
+  problem: { status: 503, code: 'interrupted', message: 'The call was interrupted.' },
+};
+
+function transportFailure(route: string, error: NodeJS.ErrnoException): Failure {
+  const problem = TIMEOUT_CODES.includes(error.code ?? '')
+    ? { status: 504, code: 'upstream_timeout', message: `${route} was silent for longer than its timeout.` }
+    : { status: 502, code: 'upstream_unreachable', message: `The connection to ${route} failed: ${causeOf(error)}.` };
+  return { kind: 'unavailable', problem };
+}
+
+export interface CallPlan {
+  order: Order;
+  request: ClientRequest;
+  exchange: Exchange;
+  mailbox: Mailbox;
+  /** Called once, with the bytes that go with the report. */
+  ended(report: Report, bytes: Buffer | undefined): void;
+}
+
+/** One HTTP call to an upstream. It sends a stream's content to the owner as it comes, and never tries again. */
+export class Call implements Dispatcher.DispatchHandler {
+  readonly order: Order;
+  readonly #plan: CallPlan;
+  #controller: Dispatcher.DispatchController | undefined;
+  #sentAt: number | undefined;
+  #reply: { reader: ReplyReader; status: number; cacheControl?: string } | undefined;
+  #sentBytes = 0;
+  #deliveredBytes = 0;
+  #accepted = false;
+  #ended = false;
+
+  constructor(plan: CallPlan) {
+    this.order = plan.order;
+    this.#plan = plan;
+  }
+
+  send(dispatcher: Dispatcher, { origin, root, credentials, timeoutMs }: Endpoint): void {
+    const { path, headers, body } = this.#plan.exchange;
+    dispatcher.dispatch(
+      {
+        origin,
+        path: root + path,
+        method: 'POST',
+        headers: { ...headers, ...credentials, 'accept-encoding': 'identity' },
+        body,
+        headersTimeout: timeoutMs,
+        bodyTimeout: timeoutMs,
+      },
+      this,
+    );
+  }
+
+  /** A loaded model that has an unstreamed call is working on it, though it shows nothing until it is done. */
+  modelLoaded(): void {
+    if (!this.#plan.request.facts.stream) this.#accept();
+  }
+
+  delivered(bytes: number): void {
+    this.#deliveredBytes = bytes;
+    if (this.#sentBytes - bytes < REPLY_WINDOW_BYTES) this.#controller?.resume();
+  }
+
+  cancel(): void {
+    this.#fail(CANCELLED);
+  }
+
+  onRequestStart(controller: Dispatcher.DispatchController): void {
+    this.#controller = controller;
+    this.#sentAt = Date.now();
+    if (this.#ended) controller.abort(new Error('cancelled'));
+  }
+
+  onResponseStart(_controller: Dispatcher.DispatchController, status: number, headers: HeaderValues): void {
+    if (status < 200) return;
+    const reader = this.#plan.exchange.read(status, headers);
+    this.#reply = { reader, status, cacheControl: headers['cache-control']?.toString() };
+  }
+
+  onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
+    const reader = this.#reply?.reader;
+    if (!reader || this.#ended) return;
+    const bytes = reader.push(chunk);
+    if (reader.failure) this.#fail(reader.failure, bytes);
+    else if (bytes?.length) this.#forward(controller, bytes);
+    else if (reader.answering) this.#accept();
+  }
+
+  onResponseEnd(): void {
+    const bytes = this.#reply?.reader.end();
+    this.#end(this.#reply?.reader.failure, bytes);
+  }
+
+  onResponseError(_controller: unknown, error: Error): void {
+    this.#end(transportFailure(this.order.route, error));
+  }
+
+  #accept(): void {
+    if (this.#accepted) return;
+    this.#accepted = true;
+    this.#plan.mailbox.send(this.order.owner, 'accepted', { id: this.order.id });
+  }
+
+  #head(): Head | undefined {
+    if (!this.#reply) return undefined;
+    const { reader, status, cacheControl } = this.#reply;
+    return { status, contentType: reader.contentType, cacheControl, dropped: this.#plan.exchange.dropped };
+  }
+
+  #forward(controller: Dispatcher.DispatchController, bytes: Buffer): void {
+    const head = this.#sentBytes === 0 ? this.#head() : undefined;
+    this.#sentBytes += bytes.length;
+    if (this.#sentBytes - this.#deliveredBytes >= REPLY_WINDOW_BYTES) controller.pause();
+    this.#plan.mailbox.send(this.order.owner, 'content', { id: this.order.id, head }, bytes);
+  }
+
+  #fail(failure: Failure, bytes?: Buffer): void {
+    if (this.#ended) return;
+    this.#end(failure, bytes);
+    this.#controller?.abort(new Error(failure.problem.code));
+  }
+
+  #end(failure: Failure | undefined, bytes?: Buffer): void {
+    if (this.#ended) return;
+    this.#ended = true;
+    this.#plan.ended({ head: this.#head(), usage: this.#usage(), failure }, bytes);
+  }
+
+  #usage(): Report['usage'] {
+    if (this.#reply) return this.#reply.reader.usage();
+    if (this.#sentAt === undefined) return undefined;
+    return unansweredUsage(this.#plan.request.facts, this.order.target.maxOutputTokens, Date.now() - this.#sentAt);
+  }
+}

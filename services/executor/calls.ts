@@ -1,0 +1,113 @@
+import type { Counter } from 'prom-client';
+import type { Dispatcher } from 'undici';
+import { GatewayError, INTERNAL_PROBLEM } from '../../libs/common/gateway-error.ts';
+import { InFlight } from '../../libs/common/in-flight.ts';
+import type { Fleet } from '../../libs/fleet/fleet.ts';
+import type { Release } from '../../libs/fleet/lane-worker.ts';
+import type { Order, Report } from '../../libs/fleet/messages.ts';
+import { openExchange } from '../../libs/protocol/exchange.ts';
+import { readRequest } from '../../libs/protocol/request.ts';
+import type { ClientRequest } from '../../libs/protocol/types.ts';
+import { causeOf } from '../../libs/telemetry/log.ts';
+import type { Metrics } from '../../libs/telemetry/metrics.ts';
+import { Call } from './call.ts';
+import type { Upstream } from './upstream.ts';
+
+const DEFAULT_PAUSE_MS = 1000;
+
+export interface Work {
+  lane: string;
+  upstream: Upstream | undefined;
+  order: Order;
+  request: ClientRequest | Buffer;
+  release: Release;
+}
+
+/** The calls that this executor has in flight. */
+export class Calls {
+  /** The local models among them. */
+  readonly modelsInUse = new Set<string>();
+  readonly #fleet: Fleet;
+  readonly #dispatcher: Dispatcher;
+  readonly #running = new InFlight<Call>();
+  readonly #perModel = new Map<string, number>();
+  readonly #made: Counter<'lane' | 'result'>;
+
+  constructor(fleet: Fleet, dispatcher: Dispatcher, metrics: Metrics) {
+    this.#fleet = fleet;
+    this.#dispatcher = dispatcher;
+    this.#made = metrics.counter('upstream_calls', 'Calls to upstreams, by how they ended.', ['lane', 'result']);
+    const { link } = fleet;
+    link.mailbox.on('cancel', ({ id }) => this.#running.get(id)?.cancel());
+    link.mailbox.on('delivered', ({ id, bytes }) => this.#running.get(id)?.delivered(bytes));
+    link.onLost((member) => {
+      for (const call of [...this.#running.values()]) if (call.order.owner === member) call.cancel();
+    });
+  }
+
+  run(work: Work): void {
+    const { order, upstream, release } = work;
+    const { mailbox, log } = this.#fleet.link;
+    // The pause may have begun while the job was waiting in its lane.
+    if (!upstream || this.#fleet.health.pauseMs(order.route) > 0) {
+      release();
+      mailbox.send(order.owner, 'declined', { id: order.id });
+      return;
+    }
+    mailbox.send(order.owner, 'started', { id: order.id });
+    this.#use(order, 1);
+    try {
+      this.#call(work, upstream);
+    } catch (error) {
+      if (!(error instanceof GatewayError)) log.error({ id: order.id, cause: causeOf(error) }, 'cannot make a call');
+      const problem = error instanceof GatewayError ? error.problem : INTERNAL_PROBLEM;
+      this.#report(work, { failure: { kind: 'unfit', problem } });
+    }
+  }
+
+  /** Tells the calls that were waiting for a model to load that it has. */
+  loaded(isLoaded: (route: string) => boolean): void {
+    for (const call of this.#running.values()) if (isLoaded(call.order.route)) call.modelLoaded();
+  }
+
+  drain(graceMs: number): Promise<void> {
+    return this.#running.drain(graceMs, (call) => call.cancel());
+  }
+
+  #call(work: Work, upstream: Upstream): void {
+    const { order } = work;
+    const request = Buffer.isBuffer(work.request)
+      ? readRequest(order.protocol, order.path, order.headers, work.request)
+      : work.request;
+    const call = new Call({
+      order,
+      request,
+      exchange: openExchange(request, { ...order.target, assemble: upstream.assemble }),
+      mailbox: this.#fleet.link.mailbox,
+      ended: (report, bytes) => this.#report(work, report, bytes),
+    });
+    this.#running.add(order.id, call);
+    if (upstream.loaded && order.target.dialect.kind === 'local') call.modelLoaded();
+    call.send(this.#dispatcher, upstream.endpoint);
+  }
+
+  #report({ lane, order, release }: Work, report: Report, bytes?: Buffer): void {
+    const { failure } = report;
+    if (failure?.kind === 'rate_limited' && order.target.dialect.kind !== 'local') {
+      this.#fleet.health.pause(order.route, failure.problem.retryAfterMs ?? DEFAULT_PAUSE_MS);
+    }
+    this.#made.inc({ lane, result: failure?.kind ?? 'answered' });
+    this.#use(order, -1);
+    release();
+    this.#fleet.link.mailbox.send(order.owner, 'ended', { id: order.id, report }, bytes);
+    this.#running.delete(order.id);
+  }
+
+  #use({ target }: Order, change: number): void {
+    if (target.dialect.kind !== 'local') return;
+    const count = (this.#perModel.get(target.model) ?? 0) + change;
+    this.#perModel.set(target.model, count);
+    if (count > 0) this.modelsInUse.add(target.model);
+    else this.modelsInUse.delete(target.model);
+  }
+}

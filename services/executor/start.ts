@@ -1,0 +1,97 @@
+import { Agent } from 'undici';
+import { Routine } from '../../libs/common/routine.ts';
+import { laneOf, type NodeAdvert } from '../../libs/fleet/advert.ts';
+import type { LaneServer } from '../../libs/fleet/lane-worker.ts';
+import type { Host, Stop } from '../../libs/host/host.ts';
+import { type OfferedModel, offeredModels } from '../../libs/llama/offer.ts';
+import { warner } from '../../libs/telemetry/log.ts';
+import { Calls } from './calls.ts';
+import { LocalServer } from './local-server.ts';
+import { readProviders } from './providers.ts';
+import { SlotCounter, type Upstream } from './upstream.ts';
+
+const SURVEY_MS = 1000;
+
+function localUpstreams(server: LocalServer, models: readonly OfferedModel[]): [string, Upstream][] {
+  if (server.down) return [];
+  return models.map(({ id, slots, loaded, inspected }) => [
+    laneOf({ model: id }),
+    { endpoint: server.endpoint, slots, loaded, assemble: server.facts?.kind === 'llama-server' || inspected },
+  ]);
+}
+
+export async function start({ settings, fleet, log, metrics, checks }: Host): Promise<Stop> {
+  const { presence, config } = fleet.link;
+  const dispatcher = new Agent();
+  const calls = new Calls(fleet, dispatcher, metrics);
+  const slots = new SlotCounter();
+  const server = settings.node && new LocalServer(settings.node, settings.requestTimeoutMs, dispatcher);
+  let providers = new Map<string, Upstream>();
+  let upstreams = new Map<string, Upstream>();
+
+  const laneServer = (lane: string): LaneServer => ({
+    hasRoom: () => slots.taken(lane) < (upstreams.get(lane)?.slots ?? 0),
+    reserve: () => slots.take(lane, () => fleet.lanes.wake(lane)),
+    run: (order, request, release) => calls.run({ lane, upstream: upstreams.get(lane), order, request, release }),
+  });
+
+  const offer = async (): Promise<void> => {
+    const models = server?.facts ? offeredModels(server.facts, server.settings, config.current, presence.census) : [];
+    const node: NodeAdvert | undefined = server && { name: server.settings.name, models, down: server.down };
+    upstreams = new Map([...providers, ...(server ? localUpstreams(server, models) : [])]);
+    calls.loaded((route) => upstreams.get(route)?.loaded ?? false);
+    const serving = fleet.lanes.serve([...upstreams.keys()], laneServer);
+    for (const lane of upstreams.keys()) fleet.lanes.wake(lane);
+    const lanes = Object.fromEntries([...upstreams].map(([lane, upstream]) => [lane, upstream.slots]));
+    await Promise.all([serving, presence.advertise({ lanes, node })]);
+  };
+
+  const warnOfKey = warner(log, "cannot read a provider's key");
+  const keys = new Routine(
+    SURVEY_MS,
+    async () => {
+      providers = await readProviders(config.current, settings.configDir, warnOfKey);
+      await offer();
+    },
+    warner(log, 'cannot offer the providers'),
+  );
+  const warnOfServer = warner(log, 'the local server cannot be used');
+  const probes = new Routine(
+    SURVEY_MS,
+    async () => {
+      if (!server) return;
+      await server.probe(calls.modelsInUse);
+      if (server.down) warnOfServer(server.down);
+      await offer();
+    },
+    warnOfServer,
+  );
+  config.on('change', () => keys.run());
+  await Promise.all([keys.run(), probes.run()]);
+  await presence.setRole('executor', true);
+
+  if (server) checks.set('local server', () => (server.down ? { cause: server.down } : undefined));
+  const perLane = (read: (lane: string, upstream: Upstream) => number) => () =>
+    [...upstreams].map(([lane, upstream]) => [{ lane }, read(lane, upstream)] as const);
+  metrics.gauge(
+    'slots',
+    'Calls that this executor can make at once.',
+    ['lane'],
+    perLane((_, upstream) => upstream.slots),
+  );
+  metrics.gauge(
+    'slots_busy',
+    'Calls that it is making.',
+    ['lane'],
+    perLane((lane) => slots.taken(lane)),
+  );
+
+  return async () => {
+    await Promise.all([keys.stop(), probes.stop()]);
+    // With no slots the lanes stay known, so their work waits for the executor that takes this one's place.
+    const lanes = Object.fromEntries([...upstreams.keys()].map((lane) => [lane, 0]));
+    await Promise.all([fleet.lanes.serve([], laneServer), presence.advertise({ lanes })]);
+    await calls.drain(settings.drainMs);
+    await dispatcher.destroy();
+  };
+}

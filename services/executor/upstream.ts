@@ -1,0 +1,43 @@
+import type { Release } from '../../libs/fleet/lane-worker.ts';
+
+/** How to reach a server. */
+export interface Endpoint {
+  origin: string;
+  /** The path that an exchange's own path is added to. */
+  root: string;
+  credentials: Record<string, string>;
+  /** The longest silence before or during a response. */
+  timeoutMs: number;
+}
+
+/** What stands behind one lane of this executor. */
+export interface Upstream {
+  endpoint: Endpoint;
+  slots: number;
+  /** The model can start on a call at once. */
+  loaded: boolean;
+  /** See `Target.assemble`. */
+  assemble?: boolean;
+}
+
+/** Counts the calls of each lane, those about to start included. */
+export class SlotCounter {
+  readonly #taken = new Map<string, number>();
+
+  taken(lane: string): number {
+    return this.#taken.get(lane) ?? 0;
+  }
+
+  take(lane: string, onFree: () => void): Release {
+    this.#taken.set(lane, this.taken(lane) + 1);
+    return () => {
+      this.#taken.set(lane, this.taken(lane) - 1);
+      onFree();
+    };
+  }
+}
+
+export function endpointOf(apiRoot: string, credentials: Record<string, string>, timeoutMs: number): Endpoint {
+  const { origin, pathname } = new URL(apiRoot);
+  return { origin, root: pathname.replace(/\/$/, ''), credentials, timeoutMs };
+}

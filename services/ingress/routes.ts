@@ -1,0 +1,83 @@
+import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { GatewayError } from '../../libs/common/gateway-error.ts';
+import type { Config } from '../../libs/config/config.ts';
+import type { Client } from '../../libs/config/schemas/clients.ts';
+import type { Host } from '../../libs/host/host.ts';
+import { problemOf } from '../../libs/host/problem-of.ts';
+import { errorBody } from '../../libs/protocol/errors.ts';
+import { readRequest } from '../../libs/protocol/request.ts';
+import type { ClientRequest, Protocol } from '../../libs/protocol/types.ts';
+import { listModels } from '../../libs/routing/model-list.ts';
+import { parseHint } from '../../libs/routing/route-header.ts';
+import { authenticate } from './authenticate.ts';
+import { COUNT_TOKENS, ENDPOINTS, errorProtocol, isLocalEndpoint } from './endpoints.ts';
+import type { LiveRequests } from './live-requests.ts';
+import { problemHeaders } from './response.ts';
+
+const BODY_LIMIT_BYTES = 64 * 2 ** 20;
+const NO_BODY = Buffer.alloc(0);
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    caller: { client: Client; config: Config };
+  }
+}
+
+function read(protocol: Protocol, { url, headers, body }: FastifyRequest): ClientRequest {
+  const encoding = headers['content-encoding'];
+  if (encoding && encoding !== 'identity') {
+    throw new GatewayError({ status: 415, code: 'compressed_body', message: 'Send the request body uncompressed.' });
+  }
+  return readRequest(protocol, url, headers, (body as Buffer | undefined) ?? NO_BODY);
+}
+
+function noSuchEndpoint({ method }: FastifyRequest): GatewayError {
+  const message = `There is no such ${method} endpoint. Turnout has GET /v1/models and POST ${[...ENDPOINTS.keys()].join(', ')}.`;
+  return new GatewayError({ status: 404, code: 'unknown_url', message });
+}
+
+/** The API that clients call. A key is checked before a body is read. */
+export function addRoutes(api: FastifyInstance, { fleet, log, metrics }: Host, live: LiveRequests): void {
+  const { config, presence } = fleet.link;
+  const refused = metrics.counter('refused_requests', 'Requests refused before routing.', ['status']);
+
+  api.removeAllContentTypeParsers();
+  api.addContentTypeParser('*', { parseAs: 'buffer', bodyLimit: BODY_LIMIT_BYTES }, (_request, body, done) =>
+    done(null, body),
+  );
+  api.decorateRequest('caller');
+  api.addHook('onRequest', (request, _reply, done) => {
+    request.caller = { client: authenticate(request.headers, config.required), config: config.required };
+    done();
+  });
+  api.setErrorHandler((error: FastifyError, request, reply) => {
+    const problem = problemOf(error, BODY_LIMIT_BYTES, log);
+    refused.inc({ status: problem.status });
+    return reply
+      .code(problem.status)
+      .headers(problemHeaders(problem))
+      .send(errorBody(errorProtocol(request.url), problem));
+  });
+
+  const ask = (protocol: Protocol, request: FastifyRequest, reply: FastifyReply): Promise<void> => {
+    const hint = parseHint(request.headers['x-sibyl-route'] as string | undefined, request.caller.client);
+    const asked = { ...request.caller, hint, request: read(protocol, request) };
+    return live.serve(asked, reply.hijack().raw);
+  };
+  for (const [path, protocol] of ENDPOINTS) api.post(path, (request, reply) => ask(protocol, request, reply));
+  api.post(COUNT_TOKENS, async (request) => ({ input_tokens: read('messages', request).facts.promptTokens }));
+
+  const modelsOf = ({ caller }: FastifyRequest): ReturnType<typeof listModels> =>
+    listModels(caller.client, caller.config, presence.census);
+  api.get('/v1/models', async (request) => ({ object: 'list', data: modelsOf(request) }));
+  api.get<{ Params: { '*': string } }>('/v1/models/*', async (request) => {
+    const model = modelsOf(request).find(({ id }) => id === request.params['*']);
+    if (model) return model;
+    throw new GatewayError({ status: 404, code: 'model_not_found', message: 'GET /v1/models lists no such model.' });
+  });
+
+  api.all('/v1/*', (request, reply) => {
+    if (request.method !== 'POST' || !isLocalEndpoint(request.url)) throw noSuchEndpoint(request);
+    return ask('other', request, reply);
+  });
+}
