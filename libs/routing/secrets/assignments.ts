@@ -1,12 +1,5 @@
-import {
-  isCredential,
-  isEnvironmentName,
-  isTestFixture,
-  NAME_ENDING,
-  type NameKind,
-  nameKind,
-  type Writing,
-} from './credential.ts';
+import { isEnvironmentName, NAME_ENDING, type NameKind, nameKind } from './credential-name.ts';
+import { isCredential, isTestFixture, type Writing } from './credential-value.ts';
 import { type Detector, eachMatch, type Report } from './detector.ts';
 
 const NAME = String.raw`(?:(?:api|access|secret|private) )?(?:(?<!\\)[\w.-]){0,40}${NAME_ENDING}`;
@@ -36,8 +29,8 @@ const PHRASE = new RegExp(
 );
 const SQL_PASSWORD = /identified by (?=')/gi;
 
-/** The public token of an image such as a README's badge, or a part of a name such as `arn:…:secret:db`. */
-const IN_ADDRESS = /(?<=\.(?:svg|png|jpg|gif)\?[\w=&-]{0,64})|(?<=[:*\d]:[A-Za-z]{1,40}["']?):/y;
+/** The public token of an image such as a README's badge, part of `arn:…:secret:db`, or a test runner's verdict. */
+const LOOKALIKE = /(?<=\.(?:svg|png|jpg|gif)\?[\w=&-]{0,64})|(?<=[:*\d]:[A-Za-z]{1,40}["']?|\bPASS):/y;
 
 const QUOTED = /[bru]?\\{0,7}(["'`“‘])((?:(?!\\{0,7}(?:\1|[”’]))[^\n]){0,1024})/y;
 /** It ends before the next pair of a query or a connection string. */
@@ -76,7 +69,7 @@ export const findAssignments: Detector = (text, report) => {
   for (const pattern of [ASSIGNMENT, PHRASE, SQL_PASSWORD]) {
     eachMatch(pattern, text, (lead) => {
       const kind = nameKind(lead[1] ?? 'password');
-      if (!kind || (kind !== 'password' && matchAt(IN_ADDRESS, text, lead.index))) return;
+      if (!kind || (kind !== 'password' && matchAt(LOOKALIKE, text, lead.index))) return;
       pattern.lastIndex = readValue(text, lead, kind, report);
     });
   }

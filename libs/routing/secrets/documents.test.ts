@@ -70,6 +70,10 @@ describe('a PDF', () => {
     expect(scanPdf(stream('BT (Hello) Tj ET'), '<< /Filter /FlateDecode >>\nstream\nnot deflated')).toEqual([]);
   });
 
+  it('is read in linear time when a string never closes', () => {
+    expect(scanPdf(stream(`BT ${'\\('.repeat(4e6)}`))).toEqual([]);
+  });
+
   it('counts as a secret when it unpacks to more than the scan reads', () => {
     expect(scanPdf(stream(Buffer.alloc(40 * 2 ** 20)))).toMatchObject([{ detector: 'unread-document' }]);
   });

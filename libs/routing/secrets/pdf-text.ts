@@ -6,12 +6,15 @@ interface Font {
   characters: Map<number, string>;
 }
 
+/** A string that never closes is a token too, or each of its brackets would start the search again. */
 const TOKEN =
-  /\(((?:\\[\s\S]|[^\\()]|\([^\\()]{0,256}\)){0,4096})\)|<([\da-fA-F\s]{2,8192})>|\/([^\s/()<>[\]]{1,64})|(-?[\d.]{1,32})|([A-Za-z*'"]{1,3}|[[\]])/g;
+  /\(((?:\\[\s\S]|[^\\()]|\([^\\()]{0,256}\)){0,4096})\)?|<([\da-fA-F\s]{2,8192})>|\/([^\s/()<>[\]]{1,64})|(-?[\d.]{1,32})|([A-Za-z*'"]{1,3}|[[\]])/g;
 const MAPPING = /<([\da-f]{2,4})>\s{0,8}<([\da-f]{2,32})>/gi;
 const RANGE = /<([\da-f]{2,4})>\s{0,8}<([\da-f]{2,4})>\s{0,8}(?:<([\da-f]{4})>|\[([^[\]]{0,4096})\])/gi;
 /** In a `TJ` array, a gap wider than this many thousandths of the font size is a space. */
 const WORD_GAP = 180;
+/** What one entry of a font's table is charged, since a short range can stand for many. */
+const MAPPING_BYTES = 16;
 
 const hex = (digits = ''): number => Number.parseInt(digits, 16);
 const fromUtf16Hex = (digits = ''): string => String.fromCharCode(...(digits.match(/[\da-f]{4}/gi) ?? []).map(hex));
@@ -27,7 +30,8 @@ function readFont(table: string, allowance: Allowance): Font {
       const listed = list?.match(/[\da-f]+/gi);
       // The format keeps a range within one value of the high byte.
       const count = Math.min(256, hex(high) - hex(low) + 1);
-      for (let i = 0; i < count && allowance.bytes-- > 0; i++) {
+      for (let i = 0; i < count && allowance.bytes >= 0; i++) {
+        allowance.bytes -= MAPPING_BYTES;
         characters.set(hex(low) + i, listed ? fromUtf16Hex(listed[i]) : String.fromCharCode(hex(first) + i));
       }
     }

@@ -31,7 +31,7 @@ const settingsOf = perConfig((config) => ({
 
 /** Undoes the escapes that JSON inside a string may use for ordinary characters. The detectors cope with the rest. */
 function unescapeJson(text: string): string {
-  if (!text.includes('\\')) return text;
+  if (!text.includes('\\u') && !text.includes('\\/')) return text;
   return text.replace(/\\{1,8}(?:u([\da-fA-F]{4})|\/)/g, (_, code: string | undefined) =>
     code ? String.fromCharCode(Number.parseInt(code, 16)) : '/',
   );

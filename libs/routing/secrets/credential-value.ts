@@ -1,5 +1,4 @@
-/** What a name says of its value. The weaker the name, the more the value must look like a secret. */
-export type NameKind = 'password' | 'secret' | 'token' | 'key';
+import type { NameKind } from './credential-name.ts';
 
 /**
  * How a value is written, which says whether it can be code:
@@ -10,61 +9,24 @@ export type NameKind = 'password' | 'secret' | 'token' | 'key';
  */
 export type Writing = 'literal' | 'setting' | 'line' | 'inline';
 
-/** How every name of a credential ends, in any case. */
-export const NAME_ENDING = /(?:pass(?:word|wd|phrase)?|pwd|secret|token|key(?:_base)?|auth)(?:_?\d{1,2}|_prod|_dev)?/
-  .source;
-
-const CREDENTIAL_NAME = new RegExp(`${NAME_ENDING}$`, 'i');
-
-/** Matched in order against a name in snake case. */
-const KINDS: readonly [RegExp, NameKind | undefined][] = [
-  [
-    /(?:[be]os|pad|unk|sep|cls|mask|page|next|prev|continuation|pagination|sync|cursor|cancel|csrf|xsrf|idempotency|request|change|update|lock|input|output)_?token/,
-    undefined,
-  ],
-  [/(?:public|pub|publishable|site|cache|idempotency|partition|sort|primary|foreign|gpg|host)_?key/, undefined],
-  [
-    /pass(?:word|wd|phrase)|_pwd|(?:db|sql|pg|redis|smtp|mail|ftp|ssh|user|admin|root|auth|proxy|default)_?pass/,
-    'password',
-  ],
-  [/secret|(?:api|access|auth|account|private|signing|encryption|master|license|subscription)_?key/, 'secret'],
-  [/(?:api|access|auth|bearer|refresh|bot|session|private|admin)_?token/, 'secret'],
-  [/token|^pwd|(?:^|_)pass(?![a-z])/, 'token'],
-  [/_(?:key|auth)$|^auth$/, 'key'],
-];
-
-export function nameKind(name: string): NameKind | undefined {
-  if (name.length > 80 || !CREDENTIAL_NAME.test(name)) return undefined;
-  const snake = name.replace(/(?<=[a-z])(?=[A-Z])|[-. ]/g, '_').toLowerCase();
-  const kind = KINDS.find(([pattern]) => pattern.test(snake))?.[1];
-  // Test runners print this before each name.
-  if (name === 'PASS') return undefined;
-  // Outside environment variables, a plain `key` is nearly always the key of a map.
-  if (kind === 'key' && snake.endsWith('key') && !isEnvironmentName(name)) return undefined;
-  return kind === 'token' && snake.includes('_') && isEnvironmentName(name) ? 'secret' : kind;
-}
-
-export function isEnvironmentName(name: string): boolean {
-  return /^[A-Z][A-Z0-9_]*$/.test(name);
-}
-
-/** A template, a variable, a path or an address: it says where the secret is. */
+/** A template, a variable, a path, an address or a pattern: not the secret itself. */
 const REFERENCE =
-  /^(?:\$[A-Z_][A-Z0-9_]*$|\$[a-z_]+$|\$[A-Za-z]+$|\$env:|%\w+%$|%[sdvq(]|[<[{].*[>\]}]$|[.~]{0,2}\/[a-z.]+(?:\/|$)|[a-z+]+:\/\/|[au]rn:|-?0x[\dA-Fa-f]{1,8}$|os\.environ)|[$#]\{|\$\(|\{\{|\{[a-z_.]*\}/;
+  /^(?:\$[A-Z_][A-Z0-9_]*$|\$[a-z_]+$|\$[A-Za-z]+$|\$env:|%\w+%$|%[sdvq(]|[<[{].*[>\]}]$|[.~]{0,2}\/[a-z.]+(?:\/|$)|[a-z+]+:\/\/|[au]rn:|\/\^|\d+(?:\.\d+){3,}$|-?0x[\dA-Fa-f]{1,8}$|os\.environ)|[$#]\{|\$\(|\{\{|\{[a-z_.]*\}/;
+const MASKED = /^<[\w -]+$|[-_ ]here$|placeholder|redacted|xxx|\*\*\*|\.\.\.|…|•/i;
 const PLACEHOLDER =
-  /^(?:your|my[-_ ]|the[-_ ]|some|insert|enter|replace|change[-_]?(?:me|this)$|dummy|fake|mock|sample|example|<)|[-_ ]here$|placeholder|redacted|xxx|\*\*\*|\.\.\.|…|•/i;
+  /^(?:your|my[-_ ]|the[-_ ]|some[-_ ]|insert|enter[-_ ]|replace|change[-_]?(?:me|this)$|dummy|fake|mock|sample|example)/i;
 /** Words that stand where a password would, in types, schemas, labels and documentation. */
 const STAND_IN =
   /^(?:(?:new|old|current|confirm|user|db|no|a|my|test)?[-_ ]?(?:p(?:a|@|%40)ss(?:word|wd|phrase)?|credential|secret|token|(?:api[-_]?)?key)s?|string|number|boolean|object|unknown|undefined|required|optional|hidden|masked|default|(?:dis|en)abled|missing|invalid|incorrect|expired|nullptr|varchar|bearer|include|inherit)[:.!?]?$/i;
 /** A call, an index, a generic type, a member or an operator. */
-const CODE = /^[!&*@(+-]*[A-Za-z_$][\w$]*(?:[([<{]|(?:\??\.|->|::)[A-Za-z_#(])|^[^\w!@#$%^&*+/-]/;
+const CODE = /^[!&*@(+-]*[A-Za-z_$][\w$]*(?:[([<{]|\)\(|(?:\??\.|->|::)[A-Za-z_#(])|^[^\w!@#$%^&*+/-]/;
 /** The part of that which a random password hardly ever resembles. */
 const PLAIN_CODE = /^(?:[a-z_]{3,}|[A-Z][a-z]{3,}|[a-z]+(?:[A-Z][a-z]{2,})+)(?:[([]|\.[A-Za-z_.]{2,}(?:$|[([!]))/;
-/** Words joined as programmers join them, perhaps with a number, as in `user_name`, `sha256Digest` or `Uint8Array`. */
+/** Words joined as programmers join them, as in `user_name` or `userName`. */
 const IDENTIFIER =
   /^[_$#@*&!-]*(?:[A-Za-z]+(?:[-_.:/]+[A-Za-z]+)+|[a-z]+(?:[A-Z]+[a-z]+)+|(?:[A-Z]+[a-z]+)+|[A-Z]+)[_?!]*$/;
 /** Such as `rsa2048PrivateKey` or `oauth2_token`. */
-const VARIABLE = /^(?!my)_?[a-z]\w*(?:Key|Token|Secret|Password|_key|_token|_secret|_password)\w*$/;
+const VARIABLE = /^(?![Mm]y)(?:\w+(?:Key|Token|_key|_token)|_?[a-z]\w*(?:Secret|Password|_secret|_password))\w*$/;
 const TYPE = /^(?:u?int|float|base|sha|utf|big(?:u?int))\d{1,3}[A-Za-z]*$/i;
 const CONSTANT = /^[A-Z]+(?:_[A-Z]+)+$/;
 /** People praise their passwords, and never their variables. */
@@ -78,6 +40,12 @@ function looksGenerated(value: string): boolean {
   return /^[\w+/=.:~-]+$/.test(value) && /\d[A-Za-z]/.test(value) && runs >= 6 && value.length / runs < 3.6;
 }
 
+/** A password manager's output. It may hold brackets and dots, or no digit, but it has no words. */
+function looksScrambled(value: string): boolean {
+  const runs = value.match(/\d+|[A-Z]?[a-z]+|[A-Z]+|[^A-Za-z\d]+/g)?.length ?? 0;
+  return value.length >= 12 && /[a-z]/.test(value) && /[A-Z]/.test(value) && value.length / runs < 2.5;
+}
+
 /** A constant, a header's name or a translation key, such as `INVALID_GRANT` or `auth.resetPassword`. */
 function isLabel(kind: NameKind, value: string): boolean {
   const echoesName = (kind === 'password' ? /pass/i : /secret|token|key/i).test(value);
@@ -86,6 +54,8 @@ function isLabel(kind: NameKind, value: string): boolean {
 
 function isChosenSecret(kind: NameKind, value: string, writing: Writing): boolean {
   if (writing === 'literal') return !isLabel(kind, value);
+  // Minified code has no words either, but it does not end a line.
+  if ((writing !== 'inline' || /^\w+$/.test(value)) && looksScrambled(value)) return true;
   if (writing === 'setting') return !CONSTANT.test(value) && !PLAIN_CODE.test(value);
   if (CODE.test(value) || TYPE.test(value) || (VARIABLE.test(value) && !BOAST.test(value))) return false;
   // No variable has a hyphen, and few have one long lower-case word for a name.
@@ -98,7 +68,8 @@ function isChosenSecret(kind: NameKind, value: string, writing: Writing): boolea
 export function isCredential(kind: NameKind, value: string, writing: Writing): boolean {
   if (value.length < (kind === 'password' ? 6 : 8) || REFERENCE.test(value)) return false;
   if (value.length >= 16 && looksGenerated(value) && !VARIABLE.test(value)) return true;
-  if (kind === 'key' || PLACEHOLDER.test(value) || STAND_IN.test(value)) return false;
+  if (kind === 'key' || MASKED.test(value) || STAND_IN.test(value)) return false;
+  if (PLACEHOLDER.test(value) && !(kind === 'password' && /[\d!#@]/.test(value))) return false;
   if (/\s/.test(value)) return kind === 'password' && PASSPHRASE.test(value) && !SENTENCE_WORD.test(value);
   if (!/[A-Za-z0-9].*[A-Za-z0-9]/.test(value)) return false;
   if (kind === 'token' && !(/\d/.test(value) && /[A-Za-z]/.test(value))) return false;
