@@ -3,7 +3,6 @@ import type { Config } from '../config/config.ts';
 import { own } from '../config/own.ts';
 import { configuredDestination, type Destination, findDestination, splitPreset } from './destination.ts';
 import type { Situation } from './filters.ts';
-import { ANY_MODEL } from './local-models.ts';
 import { listModels } from './model-list.ts';
 import { perConfig } from './per-config.ts';
 import { type CompiledProfile, profilesOf } from './profiles.ts';
@@ -28,9 +27,6 @@ export function profileNamed(name: string, config: Config): CompiledProfile | un
 
 export function destinationNamed(requested: string, { config, fleet }: Situation): Destination | undefined {
   const name = unalias(requested, config);
-  if (name === 'local' && requested !== name) {
-    return findDestination(profilesOf(config).get('auto')?.local_model ?? ANY_MODEL, config, fleet);
-  }
   return (configuredNamesOf(config).has(name) ? configuredDestination : findDestination)(name, config, fleet);
 }
 

@@ -17,7 +17,7 @@ const always = (route) => [{ name: 'always', route }];
 describe('model names', () => {
   const config = configOf(
     {
-      aliases: { 'gpt-4o': 'auto:big', best: CLAUDE, mine: 'local', any: '*' },
+      aliases: { 'gpt-4o': 'auto:big', best: CLAUDE, any: '*' },
       profiles: { auto: { local_model: 'qwen' }, big: { local_model: 'away', fallback: ['spare'] } },
     },
     [{ id: 'qwen', presets: { coding: { temperature: 0.6 }, '8b': {} } }, { id: 'listed' }],
@@ -29,7 +29,6 @@ describe('model names', () => {
     ['auto:big', ['local/away', 'local/spare']],
     ['gpt-4o', ['local/away', 'local/spare']],
     ['best', [CLAUDE]],
-    ['mine', ['local/qwen']],
     ['any', ['local/openai/gpt-oss']],
     ['small', ['local/qwen']],
     ['local/qwen', ['local/qwen']],

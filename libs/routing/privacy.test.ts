@@ -48,6 +48,7 @@ describe('a secret', () => {
 it('no plan takes a private request to a provider, by any path', () => {
   const providers = [CLAUDE, GPT, 'relay/m', 'keyless/m'];
   const route = fc.constantFrom('local', 'qwen', 'vision', 'away', 'local/openai/x', ...providers);
+  const target = route.filter((name) => name !== 'local');
   const when = fc.record(
     {
       sensitive: fc.boolean(),
@@ -79,7 +80,7 @@ it('no plan takes a private request to a provider, by any path', () => {
   );
 
   let lifted = 0;
-  const property = fc.property(profile, route, fc.array(request, { minLength: 50 }), (drawn, alias, requests) => {
+  const property = fc.property(profile, target, fc.array(request, { minLength: 50 }), (drawn, alias, requests) => {
     const rules = drawn.rules.map((rule, index) => ({ ...rule, name: `rule ${index}` }));
     const config = configOf({ aliases: { alias, 'to-auto': 'auto' }, profiles: { auto: { ...drawn, rules } } });
     for (const [facts, rest] of requests) {
