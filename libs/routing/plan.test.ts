@@ -175,7 +175,7 @@ describe('filters', () => {
     [{ protocol: 'embeddings' }, 400, /needs the name of a model/],
     [{ model: CLAUDE, protocol: 'embeddings' }, 400, /Embeddings/],
     [{ model: GPT, protocol: 'other' }, 400, /this endpoint/],
-    [{ model: CLAUDE, barriers: { messages: 'logprobs' } }, 400, /logprobs/],
+    [{ model: CLAUDE, barriers: { anthropic: 'logprobs' } }, 400, /logprobs/],
     [{ model: 'qwen', promptTokens: 20_000 }, 400, /about 20000 tokens, for a context of 8192/],
     [{ model: 'keyless/m' }, 503, /keys\/keyless .*TURNOUT_KEY_KEYLESS/],
     [{ model: 'relay/m' }, 429, /no price/],
