@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { writeWhole } from '../common/write-whole.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Report } from './report.ts';
-import { writeWhole } from './write-whole.ts';
 
 const STALL_MS = 30_000;
 const PROGRESS_EVERY_MS = 2_000;

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { writeWhole } from '../common/write-whole.ts';
 import { type DownloadSettings, downloadModel, type PinnedModel } from './download.ts';
 import type { Report } from './report.ts';
-import { writeWhole } from './write-whole.ts';
 
 const WEIGHTS = 'model.safetensors';
 
