@@ -82,7 +82,8 @@ export class Attempt {
   async #enter(): Promise<Setback | undefined> {
     const { job, plan, route } = this.#turn;
     const claimant = { client: job.client.name, weight: job.client.weight, rank: REQUEST_CLASSES.indexOf(job.class) };
-    const patienceMs = route.provider === undefined ? plan.localWaitMs : this.#means.fleet.link.leaseMs * 2;
+    const restartMs = this.#means.fleet.link.leaseMs * 2;
+    const patienceMs = route.provider === undefined && plan.profile !== undefined ? plan.localWaitMs : restartMs;
     const entered = await this.#means.windows.enter(this.#lane, claimant, patienceMs, job.signal);
     if (typeof entered !== 'function') return entered;
     this.#leave = entered;

@@ -9,10 +9,13 @@ import { type WorstCase, worstCase } from '../pricing/worst-case.ts';
 import type { Route } from '../routing/types.ts';
 import type { Job } from './types.ts';
 
+/** An upstream refuses a limit above its model's maximum, so where nobody states that, a cut goes no higher. */
+const WIDELY_ACCEPTED_TOKENS = 16_000;
+
 /** What a paid attempt could cost, and against which budgets. */
 export interface Quote {
   ask: Ask;
-  priced?: { price: Price; worst: WorstCase };
+  priced?: { price: Price; worst: WorstCase; safeCutTokens: number };
 }
 
 export function quote(job: Job, provider: string, route: Route): Quote {
@@ -26,15 +29,20 @@ export function quote(job: Job, provider: string, route: Route): Quote {
   const { facts } = job.request;
   const allowance = Math.min(facts.maxOutputTokens ?? Infinity, route.maxOutputTokens ?? Infinity);
   const worst = worstCase(terms, allowance === Infinity ? facts : { ...facts, maxOutputTokens: allowance });
+  const safeCutTokens = terms.maxOutput ?? facts.maxOutputTokens ?? WIDELY_ACCEPTED_TOKENS;
   const holdFor = (tokens: number): Nanos => worst.inputNanos + tokens * worst.nanosPerOutputToken;
   const least = holdFor(job.class === 'live' ? worst.minOutputTokens : worst.outputTokens);
-  return { ask: { meters, least, most: holdFor(worst.outputTokens) }, priced: { price: terms.price, worst } };
+  return {
+    ask: { meters, least, most: holdFor(worst.outputTokens) },
+    priced: { price: terms.price, worst, safeCutTokens },
+  };
 }
 
 /** The output allowance that a hold pays for, if that is less than was asked. */
 export function cutAllowance({ ask, priced }: Quote, held: Nanos): number | undefined {
   if (!priced || held >= ask.most) return undefined;
-  return Math.floor((held - priced.worst.inputNanos) / priced.worst.nanosPerOutputToken);
+  const { worst, safeCutTokens } = priced;
+  return Math.min(Math.floor((held - worst.inputNanos) / worst.nanosPerOutputToken), safeCutTokens);
 }
 
 /** A call that nobody can account for costs its hold, and an estimate never costs more than that. */

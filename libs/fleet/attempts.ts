@@ -28,6 +28,8 @@ interface Open {
   lane: string;
   listener: AttemptListener;
   executor?: string;
+  /** Redis has said that it has the ticket. */
+  issued?: boolean;
   parkedBytes: number;
   deliveredBytes: number;
   reportedBytes: number;
@@ -76,10 +78,15 @@ export class Attempts {
     }
     open.parkedBytes = request.body.length;
     this.#parkedBytes += open.parkedBytes;
-    this.#lanes.enqueue(lane, order, request.body, lifeMs).catch((error) => {
-      this.#warn(error);
-      this.#withdraw(open, 'unsent');
-    });
+    this.#lanes.enqueue(lane, order, request.body, lifeMs).then(
+      () => {
+        open.issued = true;
+      },
+      (error) => {
+        this.#warn(error);
+        this.#withdraw(open);
+      },
+    );
   }
 
   /** Stops an attempt wherever it is. It still ends as usual, so that what it cost is known. */
@@ -110,12 +117,13 @@ export class Attempts {
     });
   }
 
-  async #withdraw(open: Open, ifUnknown: 'lost' | 'unsent' = 'lost'): Promise<void> {
+  async #withdraw(open: Open): Promise<void> {
     // If Redis is away, the reconnect is an upset that brings the attempt back here.
     const found = await this.#lanes.tickets.withdraw(open.id).catch(this.#warn);
     if (!found || open.executor) return;
     if (typeof found === 'string') {
-      this.#end(open.id, { kind: found === 'withdrawn' ? 'unsent' : ifUnknown });
+      // A ticket that Redis had and has lost may have been claimed first.
+      this.#end(open.id, { kind: found === 'unknown' && open.issued ? 'lost' : 'unsent' });
       return;
     }
     this.#started(open.id, found.executor);

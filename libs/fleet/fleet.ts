@@ -1,5 +1,6 @@
 import type { Labels } from '../classify/labels.ts';
 import type { Envelope, Plan } from '../routing/types.ts';
+import { Errands } from './errands.ts';
 import { Lanes } from './lanes.ts';
 import type { Link } from './link.ts';
 import { RouteHealth } from './route-health.ts';
@@ -12,6 +13,7 @@ export class Fleet {
   readonly router: Stage<Envelope, Plan>;
   readonly lanes: Lanes;
   readonly health: RouteHealth;
+  readonly errands: Errands;
 
   constructor(link: Link) {
     this.link = link;
@@ -19,6 +21,7 @@ export class Fleet {
     this.router = new Stage('router', link);
     this.lanes = new Lanes(link);
     this.health = new RouteHealth(link);
+    this.errands = new Errands(link);
   }
 
   async close(): Promise<void> {

@@ -1,3 +1,4 @@
+import type { Problem } from '../common/gateway-error.ts';
 import type { Usage } from '../pricing/types.ts';
 import type { Failure, Protocol, Target } from '../protocol/types.ts';
 import type { RequestClass } from '../routing/types.ts';
@@ -46,6 +47,8 @@ export interface Messages {
   delivered: { id: string; bytes: number };
   /** A stage's results for one job. */
   staged: { id: string; results: unknown[] };
+  errand: { id: number; name: string; input: unknown };
+  errandDone: { id: number; output?: unknown; problem?: Problem };
 }
 
 /** An executor stops reading from the upstream when this much has not reached the client. */

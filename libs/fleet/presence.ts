@@ -36,6 +36,7 @@ export class Presence extends EventEmitter<Events> {
   #counted = '';
   #lastBeatAt = Date.now();
   #steadySince = Date.now();
+  #forgottenAt = 0;
 
   constructor(id: string, store: Store, notices: Notices, leaseMs: number, log: Log) {
     super();
@@ -54,6 +55,12 @@ export class Presence extends EventEmitter<Events> {
 
   has(member: string): boolean {
     return member === this.id || this.#others.has(member);
+  }
+
+  /** The processes whose advert passes the test, this one first. */
+  find(test: (advert: Advert) => boolean): string[] {
+    const others = [...this.#others].filter(([, advert]) => test(JSON.parse(advert))).map(([member]) => member);
+    return test(this.#own) ? [this.id, ...others] : others;
   }
 
   refresh(): Promise<void> {
@@ -91,7 +98,9 @@ export class Presence extends EventEmitter<Events> {
       const reply = await this.#heartbeat([members, leases], [this.id, advert, this.#leaseMs, Number(mayDrop)]);
       const [absent, pairs] = reply as [number, string[]];
       this.#lastBeatAt = Date.now();
-      const others = new Map<string, string>();
+      if (absent && this.#posted !== '') this.#forgottenAt = now;
+      // If Redis forgot this process, it may have forgotten the others, and they need time to say that they are there.
+      const others = new Map(now - this.#forgottenAt < this.#leaseMs ? this.#others : []);
       for (let i = 0; i < pairs.length; i += 2) others.set(pairs[i] as string, pairs[i + 1] as string);
       others.delete(this.id);
       this.#see(others);

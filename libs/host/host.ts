@@ -1,5 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import type { Settings } from '../config/settings.ts';
+import type { Dispatcher } from '../dispatch/dispatcher.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { Log } from '../telemetry/log.ts';
 import type { Metrics } from '../telemetry/metrics.ts';
@@ -14,6 +15,8 @@ export interface Complaint {
 export interface Host {
   settings: Settings;
   fleet: Fleet;
+  /** The owners in a process share one, as they share its holds and its journal. It is made at the first call. */
+  dispatcher(): Dispatcher;
   log: Log;
   metrics: Metrics;
   listener: FastifyInstance;

@@ -17,15 +17,6 @@ const LLAMA_SWAP_LIMIT = 10;
 
 export type OfferedModel = ServedModel & { slots: number };
 
-/** llama-swap does not list its hidden models, so one that models.json names and no node lists may be here. */
-function hiddenModels(facts: ServerFacts, config: Config | undefined, fleet: FleetView): ServedModel[] {
-  if (facts.kind !== 'llama-swap') return [];
-  const named = new Set(facts.models.flatMap(({ id, aliases = [] }) => [id, ...aliases]));
-  return (config?.models ?? [])
-    .filter(({ id }) => !named.has(id) && (fleet.models.get(id) ?? { unlisted: true }).unlisted)
-    .map(({ id }) => ({ id, loaded: false, unlisted: true }));
-}
-
 /** The models that a node offers the fleet. The starter withdraws as soon as there is a real upstream. */
 export function offeredModels(
   facts: ServerFacts,
@@ -35,13 +26,13 @@ export function offeredModels(
 ): OfferedModel[] {
   if (node.starter && hasRealUpstream(config, fleet)) return [];
   const ceiling = facts.kind === 'llama-swap' ? LLAMA_SWAP_LIMIT : Infinity;
-  return [...facts.models, ...hiddenModels(facts, config, fleet)].map((model) => {
+  return facts.models.map((model) => {
     const configured = node.slots ?? config?.models.find(({ id }) => id === model.id)?.slots;
     const slots = configured ?? Math.min(model.slots ?? ASSUMED_SLOTS[facts.kind], ceiling);
     return { ...model, slots, starter: node.starter };
   });
 }
 
-export function hasRealUpstream(config: Config | undefined, fleet: FleetView): boolean {
+function hasRealUpstream(config: Config | undefined, fleet: FleetView): boolean {
   return Object.keys(config?.providers ?? {}).length > 0 || [...fleet.models.values()].some(({ starter }) => !starter);
 }

@@ -4,7 +4,7 @@ import { type Head, type Order, REPLY_WINDOW_BYTES, type Report } from '../../li
 import { unansweredUsage } from '../../libs/pricing/unanswered.ts';
 import type { ClientRequest, Exchange, Failure, HeaderValues, ReplyReader } from '../../libs/protocol/types.ts';
 import { causeOf } from '../../libs/telemetry/log.ts';
-import type { Endpoint } from './upstream.ts';
+import { type Endpoint, withKey } from './upstream.ts';
 
 const TIMEOUT_CODES = ['UND_ERR_HEADERS_TIMEOUT', 'UND_ERR_BODY_TIMEOUT'];
 
@@ -46,14 +46,14 @@ export class Call implements Dispatcher.DispatchHandler {
     this.#plan = plan;
   }
 
-  send(dispatcher: Dispatcher, { origin, root, credentials, timeoutMs }: Endpoint): void {
+  send(dispatcher: Dispatcher, { origin, root, key, timeoutMs }: Endpoint): void {
     const { path, headers, body } = this.#plan.exchange;
     dispatcher.dispatch(
       {
         origin,
         path: root + path,
         method: 'POST',
-        headers: { ...headers, ...credentials, 'accept-encoding': 'identity' },
+        headers: withKey({ ...headers, 'accept-encoding': 'identity' }, key),
         body,
         headersTimeout: timeoutMs,
         bodyTimeout: timeoutMs,

@@ -5,10 +5,7 @@ import { endpointOf, type Upstream } from './upstream.ts';
 
 function upstreamOf(provider: Provider, key: string): Upstream {
   const timeoutMs = Math.ceil(provider.timeout_seconds * 1000);
-  const endpoint =
-    provider.type === 'anthropic'
-      ? endpointOf(`${provider.base_url}/v1`, { 'x-api-key': key }, timeoutMs)
-      : endpointOf(provider.base_url, { authorization: `Bearer ${key}` }, timeoutMs);
+  const endpoint = endpointOf(provider.base_url + (provider.type === 'anthropic' ? '/v1' : ''), key, timeoutMs);
   return { endpoint, slots: provider.concurrency, loaded: true };
 }
 

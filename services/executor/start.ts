@@ -14,9 +14,9 @@ const SURVEY_MS = 1000;
 
 function localUpstreams(server: LocalServer, models: readonly OfferedModel[]): [string, Upstream][] {
   if (server.down) return [];
-  return models.map(({ id, slots, loaded, inspected }) => [
+  return models.map(({ id, slots, loaded }) => [
     laneOf({ model: id }),
-    { endpoint: server.endpoint, slots, loaded, assemble: server.facts?.kind === 'llama-server' || inspected },
+    { endpoint: server.endpoint, slots, loaded, assemble: server.facts?.kind.startsWith('llama-') },
   ]);
 }
 

@@ -5,7 +5,7 @@ export interface Endpoint {
   origin: string;
   /** The path that an exchange's own path is added to. */
   root: string;
-  credentials: Record<string, string>;
+  key?: string;
   /** The longest silence before or during a response. */
   timeoutMs: number;
 }
@@ -37,7 +37,15 @@ export class SlotCounter {
   }
 }
 
-export function endpointOf(apiRoot: string, credentials: Record<string, string>, timeoutMs: number): Endpoint {
+export function endpointOf(apiRoot: string, key: string | undefined, timeoutMs: number): Endpoint {
   const { origin, pathname } = new URL(apiRoot);
-  return { origin, root: pathname.replace(/\/$/, ''), credentials, timeoutMs };
+  return { origin, root: pathname.replace(/\/$/, ''), key, timeoutMs };
+}
+
+/** Anthropic's first API version takes its key in a header of its own. Everything else takes a bearer token. */
+export function withKey(headers: Record<string, string>, key: string | undefined): Record<string, string> {
+  if (key === undefined) return headers;
+  return headers['anthropic-version'] === '2023-06-01'
+    ? { ...headers, 'x-api-key': key }
+    : { ...headers, authorization: `Bearer ${key}` };
 }

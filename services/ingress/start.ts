@@ -1,18 +1,13 @@
-import { Dispatcher } from '../../libs/dispatch/dispatcher.ts';
 import type { Host, Stop } from '../../libs/host/host.ts';
 import { LiveRequests } from './live-requests.ts';
 import { addRoutes } from './routes.ts';
 
 export async function start(host: Host): Promise<Stop> {
   const { settings, fleet, metrics, listener } = host;
-  const dispatcher = new Dispatcher(fleet, settings.dataDir, metrics);
-  const live = new LiveRequests(dispatcher, settings);
+  const live = new LiveRequests(host.dispatcher(), settings);
   listener.register(async (api) => addRoutes(api, host, live));
   metrics.gauge('live_requests', 'Requests whose sockets this process holds.', [], () => [[{}, live.count]]);
   await fleet.link.presence.setRole('ingress', true);
 
-  return async () => {
-    await live.drain(settings.drainMs);
-    await dispatcher.close();
-  };
+  return () => live.drain(settings.drainMs);
 }

@@ -1,6 +1,7 @@
 import type { AddressInfo } from 'node:net';
 import type { FastifyInstance } from 'fastify';
 import type { Settings } from '../../../libs/config/settings.ts';
+import { Dispatcher } from '../../../libs/dispatch/dispatcher.ts';
 import { ROLES, type Role } from '../../../libs/fleet/advert.ts';
 import { Fleet } from '../../../libs/fleet/fleet.ts';
 import { Link } from '../../../libs/fleet/link.ts';
@@ -70,11 +71,18 @@ export async function startProcess(given: Settings, roles: readonly Role[], repo
     const metrics = new Metrics();
     showFleet(metrics, fleet.link);
     const listener = createListener(metrics, checks);
-    const host: Host = { settings: given, fleet, log, metrics, listener, checks, report };
+    let shared: Dispatcher | undefined;
+    const dispatcher = (): Dispatcher => {
+      shared ??= new Dispatcher(fleet, given.dataDir, metrics);
+      return shared;
+    };
+    const host: Host = { settings: given, fleet, dispatcher, log, metrics, listener, checks, report };
 
-    for (const [role, load] of STARTERS.filter(([name]) => roles.includes(name))) {
+    for (const [role, load] of STARTERS) {
       if (role === 'executor') host.settings = { ...given, node: given.node ?? (await starter) };
-      stops.push(await (await load()).start(host));
+      if (roles.includes(role)) stops.push(await (await load()).start(host));
+      // After the owners have stopped, and before control reads the journal for the last time.
+      if (role === 'control') stops.push(async () => shared?.close());
     }
     const url = await listen(listener, given.listen);
     log.info({ url, roles, member: fleet.link.presence.id }, 'listening');
