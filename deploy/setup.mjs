@@ -1,16 +1,19 @@
 // Stands behind `npm start`, `npm test` and `npm run build`. It runs on a bare clone, so it imports only Node's modules.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const inRoot = (...segments) => join(root, ...segments);
-const readText = (path) => (existsSync(inRoot(path)) ? readFileSync(inRoot(path), 'utf8') : undefined);
+const readText = (path) => (fs.existsSync(inRoot(path)) ? fs.readFileSync(inRoot(path), 'utf8') : undefined);
 
 const { bin, engines } = JSON.parse(readText('package.json'));
 const BUILD_STAMP = 'dist/.sources';
+const LOCK = inRoot('.turnout/setup.lock');
+const LOCK_LAPSES_MS = 10 * 60_000;
 
 function fail(message) {
   console.error(message);
@@ -25,6 +28,8 @@ function run(command, args, advice) {
 
 /** npm writes node_modules/.package-lock.json last, so an install that was cut short also counts as stale. */
 function dependenciesAreStale({ withDevTools }) {
+  // A linked node_modules belongs to another checkout, and `npm ci` would empty it.
+  if (fs.lstatSync(inRoot('node_modules'), { throwIfNoEntry: false })?.isSymbolicLink()) return false;
   const installed = JSON.parse(readText('node_modules/.package-lock.json') ?? '{}').packages ?? {};
   return Object.entries(JSON.parse(readText('package-lock.json')).packages).some(([path, wanted]) => {
     const needed = path !== '' && !wanted.optional && (withDevTools || !(wanted.dev || wanted.devOptional));
@@ -32,10 +37,7 @@ function dependenciesAreStale({ withDevTools }) {
   });
 }
 
-function ensureDependencies(needs) {
-  // A linked node_modules belongs to another checkout, and `npm ci` would empty it.
-  if (lstatSync(inRoot('node_modules'), { throwIfNoEntry: false })?.isSymbolicLink()) return;
-  if (!dependenciesAreStale(needs)) return;
+function install() {
   console.error('Installing dependencies with npm ci');
   // No dependency needs its install script, and onnxruntime-node's would download CUDA libraries.
   const args = ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
@@ -45,8 +47,8 @@ function ensureDependencies(needs) {
 /** Hashes content, because a copy or a switch of branches makes file times lie. */
 function hashSources() {
   const sources = ['libs', 'services']
-    .filter((folder) => existsSync(inRoot(folder)))
-    .flatMap((folder) => readdirSync(inRoot(folder), { recursive: true }).map((name) => join(folder, name)))
+    .filter((folder) => fs.existsSync(inRoot(folder)))
+    .flatMap((folder) => fs.readdirSync(inRoot(folder), { recursive: true }).map((name) => join(folder, name)))
     .filter((path) => path.endsWith('.ts') && !path.endsWith('.test.ts'));
   const hash = createHash('sha256');
   for (const path of ['tsconfig.json', 'package-lock.json', ...sources.sort()])
@@ -55,17 +57,47 @@ function hashSources() {
 }
 
 function build() {
-  ensureDependencies({ withDevTools: true });
   console.error('Building Turnout');
   const sources = hashSources();
-  rmSync(inRoot(BUILD_STAMP), { force: true });
+  fs.rmSync(inRoot('dist'), { recursive: true, force: true });
   run(inRoot('node_modules/.bin/tsc'), [], 'The build failed. Fix the errors above, and try again.');
-  chmodSync(inRoot(bin.turnout), 0o755);
-  writeFileSync(inRoot(BUILD_STAMP), sources);
+  fs.chmodSync(inRoot(bin.turnout), 0o755);
+  fs.writeFileSync(inRoot(BUILD_STAMP), sources);
 }
 
-function ensureBuild() {
-  if (readText(BUILD_STAMP) !== hashSources()) build();
+const buildIsStale = () => readText(BUILD_STAMP) !== hashSources();
+
+/** The lock is a link whose target is its holder's pid. It also lapses, as a pid can pass to another process. */
+function lockIsHeld() {
+  try {
+    const pid = Number(fs.readlinkSync(LOCK));
+    return pid !== process.pid && process.kill(pid, 0) && Date.now() - fs.lstatSync(LOCK).mtimeMs < LOCK_LAPSES_MS;
+  } catch {
+    return false;
+  }
+}
+
+async function takeLock() {
+  fs.mkdirSync(dirname(LOCK), { recursive: true });
+  for (let tries = 0; ; tries++) {
+    try {
+      return fs.symlinkSync(`${process.pid}`, LOCK);
+    } catch (error) {
+      if (error.code !== 'EEXIST') throw error;
+    }
+    if (!lockIsHeld()) fs.rmSync(LOCK, { force: true });
+    else if (tries === 0) console.error('Waiting for another process to finish the set-up');
+    await sleep(100);
+  }
+}
+
+/** Processes that start together, one for each role, take turns: an install or a build first deletes the last one. */
+async function setUp({ withDevTools, rebuild = false }) {
+  if (!rebuild && !dependenciesAreStale({ withDevTools }) && !buildIsStale()) return;
+  await takeLock();
+  if (dependenciesAreStale({ withDevTools: true })) install();
+  if (rebuild || buildIsStale()) build();
+  fs.rmSync(LOCK, { force: true });
 }
 
 /** Runs a command-line script in this very process, so that signals reach it and no second Node has to start. */
@@ -82,20 +114,15 @@ if (process.versions.node.localeCompare(oldestNode, 'en', { numeric: true }) < 0
 const [task, ...args] = process.argv.slice(2);
 if (task === 'start') {
   // An installed package comes built, and without its sources.
-  if (existsSync(inRoot('tsconfig.json'))) {
-    ensureDependencies({ withDevTools: false });
-    ensureBuild();
-  }
+  if (fs.existsSync(inRoot('tsconfig.json'))) await setUp({ withDevTools: false });
   // npm moves to the package's folder, but paths in the arguments are meant from where the user stands.
   if (process.env.npm_lifecycle_event === 'start' && process.env.INIT_CWD) process.chdir(process.env.INIT_CWD);
   await become(bin.turnout, ['serve', ...args]);
 } else if (task === 'test') {
-  ensureDependencies({ withDevTools: true });
-  ensureBuild();
+  await setUp({ withDevTools: true });
   await become('node_modules/vitest/vitest.mjs', ['run', ...args]);
 } else if (task === 'build') {
-  rmSync(inRoot('dist'), { recursive: true, force: true });
-  build();
+  await setUp({ withDevTools: true, rebuild: true });
 } else {
   fail('Usage: node deploy/setup.mjs start|test|build [arguments]');
 }

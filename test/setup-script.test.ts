@@ -54,6 +54,12 @@ test('installs and builds only what is missing or stale', async () => {
   expect(await start()).toBe(INSTALLING + BUILDING);
 });
 
+test('processes that start together install and build once', async () => {
+  const { start } = await newClone();
+  const said = (await Promise.all([start(), start(), start()])).join('');
+  expect(said.replaceAll(/^Waiting for another process.*\n/gm, '')).toBe(INSTALLING + BUILDING);
+});
+
 test('does not take a failed build for a good one', async () => {
   const { put, start } = await newClone();
   await start();
