@@ -66,7 +66,7 @@ test('asks sudo for a system package without letting it prompt', async () => {
 });
 
 test.each([
-  [{}, /No known package manager.*Install it by hand/s],
+  [{}, /No package manager.*Install it by hand/s],
   [{ brew: 'echo "no such formula" >&2; exit 1' }, /brew failed.*no such formula.*Install it by hand/s],
 ])('says why it failed and what to do (%#)', async (scripts, message) => {
   await expect((await machineWith(scripts)).ensure()).rejects.toThrow(message);

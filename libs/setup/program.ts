@@ -59,7 +59,7 @@ export async function ensureProgram(program: Program, programsDir: string, repor
       clearInterval(progress);
     }
   }
-  if (failures.length === 0) failures.push('No known package manager is on PATH.');
+  if (failures.length === 0) failures.push('No package manager that this user can run is on PATH.');
   throw new Error(
     [`${program.title} is missing and could not be installed.`, ...failures, program.advice].join('\n  '),
   );
@@ -83,8 +83,10 @@ function* installersAtHand(program: Program, home: string, report: Report): Gene
   }
   for (const manager of (Object.keys(SYSTEM_MANAGERS) as SystemManager[]).filter(onPath)) {
     const { asRoot, commands } = SYSTEM_MANAGERS[manager];
+    const needsSudo = asRoot && process.getuid?.() !== 0;
+    if (needsSudo && !onPath('sudo')) continue;
     // With -n, sudo runs only what needs no password, and never prompts.
-    const lead = asRoot && process.getuid?.() !== 0 ? ['sudo', '-n', manager] : [manager];
+    const lead = needsSudo ? ['sudo', '-n', manager] : [manager];
     const install = async (): Promise<void> => {
       for (const args of commands(program.packages[manager])) {
         report(`Installing ${program.title} for the whole system: ${[...lead, ...args].join(' ')}`);
