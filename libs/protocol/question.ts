@@ -42,7 +42,7 @@ export function turnKey(request: ClientRequest): string {
   const asked = turns.findLastIndex(
     (turn) => turn.role === 'user' && turn.parts.every((part) => part.type !== 'result') && ownWords(turn),
   );
-  let said = `${user}\0${cacheKey}`;
+  let said = JSON.stringify([user, cacheKey, request.json.conversation, request.json.previous_response_id]);
   for (const turn of turns.slice(0, asked + 1)) said += `\0${turn.role}\0${ownWords(turn)}`;
   return hash('sha256', said, 'base64url').slice(0, 22);
 }

@@ -5,6 +5,7 @@ import { isObject, type JsonObject } from './values.ts';
 const MAX_DEPTH = 200;
 /** JSON.parse needs seconds for the tens of millions of tiny values that fit in a body. */
 const MAX_VALUES = 1_000_000;
+const MAX_TOP_LEVEL_FIELDS = 500;
 
 /** Fields that decide the route or the bill. */
 const DECISIVE = new Set([
@@ -29,19 +30,20 @@ export function bodyText(body: Buffer): string {
 /** How many fields a JSON text writes, at every depth. Undefined if it is too deep or too wide to parse safely. */
 export function fieldsWritten(text: string): number | undefined {
   let fields = 0;
+  let topLevelFields = 0;
   let values = 0;
   let depth = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code === QUOTE) at = closingQuote(text, at);
-    else if (code === COLON) fields++;
-    else if (closes(code)) depth--;
-    else if (code === COMMA || opens(code)) {
-      if (code !== COMMA) depth++;
-      if (depth > MAX_DEPTH || ++values > MAX_VALUES) return undefined;
-    }
+    else if (code === COLON) {
+      fields++;
+      if (depth === 1) topLevelFields++;
+    } else if (closes(code)) depth--;
+    else if (code === COMMA && ++values > MAX_VALUES) return undefined;
+    else if (opens(code) && (++depth > MAX_DEPTH || ++values > MAX_VALUES)) return undefined;
   }
-  return fields;
+  return topLevelFields > MAX_TOP_LEVEL_FIELDS ? undefined : fields;
 }
 
 function fieldsParsed(value: unknown): number {
@@ -74,7 +76,11 @@ function refuseDuplicate(text: string): never {
 export function parseBody(text: string): JsonObject {
   const written = fieldsWritten(text);
   if (written === undefined) {
-    refuse('json_too_complex', `The request body is nested over ${MAX_DEPTH} deep or has over ${MAX_VALUES} values.`);
+    const limits = `${MAX_DEPTH} levels of nesting, ${MAX_VALUES} values and ${MAX_TOP_LEVEL_FIELDS} top-level fields`;
+    refuse(
+      'json_too_complex',
+      `The request body is nested too deeply or has too many values. The limits are ${limits}.`,
+    );
   }
   const json = parse(text);
   if (!isObject(json)) refuse('invalid_json', 'The request body must be a JSON object.');

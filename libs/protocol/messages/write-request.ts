@@ -8,6 +8,7 @@ import { MAX_ID_LENGTH } from './repair.ts';
 
 /** Anthropic requires an allowance, and ends a long unstreamed call. */
 const DEFAULT_MAX_TOKENS = { whole: 16_000, streamed: 64_000 };
+const MAX_CACHE_MARKERS = 4;
 
 /** Anthropic's block for reasoning. Without a signature it is fit for a client, but not for Anthropic. */
 export function thinkingBlock({ text, signature, redacted }: Omit<Reasoning, 'type'>): JsonObject {
@@ -141,13 +142,26 @@ function sampling(out: Outgoing): JsonObject {
   };
 }
 
+function markerHolders(value: unknown): JsonObject[] {
+  if (Array.isArray(value)) return value.flatMap(markerHolders);
+  return isObject(value) ? [...markerHolders(value.content), ...(value.cache_control ? [value] : [])] : [];
+}
+
+/** OpenAI takes any number of breakpoints. The last ones cover the longest prefixes, so they stay. */
+function limitMarkers(out: Outgoing, inPromptOrder: unknown[]): void {
+  for (const holder of markerHolders(inPromptOrder).slice(0, -MAX_CACHE_MARKERS)) {
+    Object.assign(holder, { cache_control: undefined });
+    out.dropped.add('cache_control');
+  }
+}
+
 export function writeMessagesRequest(out: Outgoing): JsonObject {
   const { tools, stop, user, cache, cacheKey } = out.conversation;
   const { system, turns } = arrange(out);
   const ids = new CallIds(MAX_ID_LENGTH);
   const resultsFirst = (a: Part, b: Part): number => Number(b.type === 'result') - Number(a.type === 'result');
   if (cacheKey) out.dropped.add('prompt_cache_key');
-  return {
+  const body = {
     model: out.target.model,
     max_tokens: out.maxOutputTokens ?? DEFAULT_MAX_TOKENS[out.stream ? 'streamed' : 'whole'],
     stream: out.stream || undefined,
@@ -163,4 +177,6 @@ export function writeMessagesRequest(out: Outgoing): JsonObject {
     metadata: user ? { user_id: user } : undefined,
     cache_control: cache,
   };
+  limitMarkers(out, [body.tools, body.system, body.messages, body]);
+  return body;
 }

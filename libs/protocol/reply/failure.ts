@@ -32,6 +32,7 @@ const CAUSES = {
   broken: { kind: 'unavailable', code: 'upstream_error', says: 'The upstream failed' },
 } satisfies Record<string, Cause>;
 
+const MAX_WORDS_LENGTH = 2000;
 const QUOTA =
   /insufficient_quota|credit.balance|spend_limit|usage_limit_exceeded|billing_error|specified \w* ?API usage limits/i;
 const OVERFLOW =
@@ -90,7 +91,10 @@ function retryAfterMs(headers: HeaderValues): number | undefined {
 }
 
 /** The error's fields, wherever this server puts them. */
-function errorFields(json: JsonObject): JsonObject {
+function errorFields(json: unknown, text: string): JsonObject {
+  // Plain text says what went wrong. A proxy's HTML page does not.
+  if (!isObject(json))
+    return { message: text.trimStart().startsWith('<') ? '' : text.trim().slice(0, MAX_WORDS_LENGTH) };
   if (isObject(json.error)) return json.error;
   return { ...json, message: json.error ?? json.message ?? json.detail };
 }
@@ -100,7 +104,7 @@ function clientBody(sides: Sides, problem: Problem, text: string, json: unknown)
   if (sameShape && isObject(json) && (sides.client === sides.upstream || problem.code !== CAUSES.overflow.code)) {
     return text;
   }
-  const said = asText(errorFields(asObject(json)).message);
+  const said = asText(errorFields(json, text).message);
   if (!said) return undefined;
   // Claude Code compacts its history when it sees these words, as Codex does on the code.
   const overflow = sides.client === 'messages' && problem.code === CAUSES.overflow.code;
@@ -110,9 +114,9 @@ function clientBody(sides: Sides, problem: Problem, text: string, json: unknown)
 /** Classifies an upstream's error response. */
 export function responseFailure(sides: Sides, status: number, headers: HeaderValues, text: string): Failure {
   const json = tryParse(text);
-  const error = errorFields(asObject(json));
+  const error = errorFields(json, text);
   const words = [error.type, error.code, asObject(error.details).error_code, error.message].map(asText).join(' ');
-  const cause = causeOf(status, words.slice(0, 2000));
+  const cause = causeOf(status, words.slice(0, MAX_WORDS_LENGTH));
   const problem: Problem = {
     status: cause.status ?? status,
     code: cause.code,
