@@ -77,8 +77,8 @@ function outsideRouterFolder(names: readonly string[]): ConfigIssue[] {
   }));
 }
 
-/** Reads and checks a configuration folder. It writes nothing. */
-export async function loadConfig(dir: string, keyFiles: KeyFiles): Promise<ConfigResult> {
+/** Reads and checks a configuration folder, with `drafts` in the place of those files. It writes nothing. */
+export async function loadConfig(dir: string, keyFiles: KeyFiles, drafts: ConfigTexts = {}): Promise<ConfigResult> {
   const folder = await routerFolder(dir);
   let names: string[];
   let ignored: ConfigIssue[];
@@ -93,7 +93,7 @@ export async function loadConfig(dir: string, keyFiles: KeyFiles): Promise<Confi
   const hashes = await hashKeys(keyFiles, errors);
   if (errors.length > 0) return { errors, warnings: ignored };
 
-  const result = parseConfig(texts, hashes);
+  const result = parseConfig({ ...texts, ...drafts }, hashes);
   const inFolder = (issue: ConfigIssue): ConfigIssue =>
     folder === dir ? issue : { ...issue, file: `router/${issue.file}` };
   return { ...result, errors: result.errors.map(inFolder), warnings: [...ignored, ...result.warnings.map(inFolder)] };

@@ -84,7 +84,7 @@ const jsonSchemas = new WeakMap<z.ZodType, JsonSchema>();
 
 /** Puts zod's issues in an operator's words, quoting no value. They must come from a parse with `reportInput`. */
 export function schemaFaults(schema: z.ZodType, issues: readonly z.core.$ZodIssue[]): Fault[] {
-  const root = jsonSchemas.get(schema) ?? z.toJSONSchema(schema, { io: 'input' });
+  const root = jsonSchemas.get(schema) ?? z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
   jsonSchemas.set(schema, root);
   return issues.flatMap((issue) => faultsOf(issue, root));
 }

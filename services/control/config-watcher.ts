@@ -1,45 +1,64 @@
 import { Routine } from '../../libs/common/routine.ts';
 import { configStamp, formatIssue, loadBuiltInConfig, loadConfig } from '../../libs/config/load.ts';
-import type { Host, Stop } from '../../libs/host/host.ts';
+import type { Publisher } from '../../libs/config-writer/writer.ts';
+import type { Host } from '../../libs/host/host.ts';
 import { warner } from '../../libs/telemetry/log.ts';
 
 const POLL_MS = 250;
 
 /** Publishes the configuration folder whenever it changes and is valid. */
-export async function watchConfig({ settings, fleet, log, metrics, checks }: Host): Promise<Stop> {
-  const { configDir, keyFiles } = settings;
-  const published = fleet.link.config;
-  let fault: string | undefined;
+export class ConfigWatcher implements Publisher {
+  stamp = '';
+  /** Why the folder, as it now is, was refused. */
+  fault: string | undefined;
+  readonly #host: Host;
+  readonly #routine: Routine;
+  #loaded = '';
+  #seen = '';
+  #urgent = false;
 
-  const load = async (): Promise<void> => {
-    const { config, errors, warnings } = await loadConfig(configDir, keyFiles);
+  constructor(host: Host) {
+    const { log, checks, metrics } = host;
+    this.#host = host;
+    this.#routine = new Routine(POLL_MS, () => this.#look(), warner(log, 'cannot read the configuration folder'));
+    checks.set('configuration folder', () => (this.fault === undefined ? undefined : { cause: this.fault }));
+    metrics.gauge('config_valid', '1 while the configuration folder is valid.', [], () => [[{}, Number(!this.fault)]]);
+  }
+
+  publish(): Promise<void> {
+    this.#urgent = true;
+    return this.#routine.run();
+  }
+
+  stop(): Promise<void> {
+    return this.#routine.stop();
+  }
+
+  async #look(): Promise<void> {
+    const { configDir, keyFiles } = this.#host.settings;
+    const urgent = this.#urgent;
+    this.#urgent = false;
+    const stamp = await configStamp(configDir, keyFiles);
+    // A file that is caught half written can be valid and yet lack its budget, so it must have come to rest.
+    const atRest = stamp === this.#seen;
+    this.#seen = stamp;
+    if (!urgent && (!atRest || stamp === this.#loaded)) return;
+    this.#loaded = stamp;
+    await this.#load(stamp);
+  }
+
+  async #load(stamp: string): Promise<void> {
+    const { settings, fleet, log } = this.#host;
+    const published = fleet.link.config;
+    const { config, errors, warnings } = await loadConfig(settings.configDir, settings.keyFiles);
     for (const issue of warnings) log.warn({ issue: formatIssue(issue) }, 'the configuration may not do what is meant');
     for (const issue of errors) log.error({ issue: formatIssue(issue) }, 'the configuration is refused');
-    fault = config ? undefined : errors.map(formatIssue).join(' ');
-    const fallback = config || published.current ? undefined : await loadBuiltInConfig(keyFiles);
+    this.fault = config ? undefined : errors.map(formatIssue).join(' ');
+    const fallback = config || published.current ? undefined : await loadBuiltInConfig(settings.keyFiles);
     const next = config ?? fallback;
     if (next) await published.publish(next);
-    if (config) log.info({ version: published.version }, 'the configuration is published');
-  };
-
-  let loaded = await configStamp(configDir, keyFiles);
-  let seen = loaded;
-  await load();
-  const routine = new Routine(
-    POLL_MS,
-    async () => {
-      const stamp = await configStamp(configDir, keyFiles);
-      // A file that is caught half written can be valid and yet lack its budget, so it must have come to rest.
-      const atRest = stamp === seen;
-      seen = stamp;
-      if (!atRest || stamp === loaded) return;
-      loaded = stamp;
-      await load();
-    },
-    warner(log, 'cannot read the configuration folder'),
-  );
-
-  checks.set('configuration folder', () => (fault === undefined ? undefined : { cause: fault }));
-  metrics.gauge('config_valid', '1 while the configuration folder is valid.', [], () => [[{}, Number(!fault)]]);
-  return () => routine.stop();
+    if (!config) return;
+    this.stamp = stamp;
+    log.info({ version: published.version }, 'the configuration is published');
+  }
 }

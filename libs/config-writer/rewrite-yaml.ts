@@ -1,0 +1,115 @@
+import { isDeepStrictEqual } from 'node:util';
+import {
+  type Document,
+  isCollection,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  type Node,
+  Pair,
+  parseDocument,
+  stringify,
+  visit,
+  type YAMLMap,
+  type YAMLSeq,
+} from 'yaml';
+
+type Fields = Record<string, unknown>;
+
+const PRINTING = { lineWidth: 0, aliasDuplicateObjects: false };
+
+const isFields = (value: unknown): value is Fields =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+const normalised = (text: string): string => text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+
+/** The data of a YAML or JSON text, as it is written there. Null if it has none. Throws if it cannot be parsed. */
+export function readYaml(text: string): unknown {
+  const document = parseDocument(normalised(text), { merge: true, stringKeys: true, prettyErrors: false });
+  if (document.errors[0]) throw document.errors[0];
+  return document.toJS({ maxAliasCount: 100_000 });
+}
+
+/** Every scalar stays the text that it is, so that `007` or a hash of digits is not printed back as a number. */
+const parseAsText = (text: string): Document => parseDocument(text, { schema: 'failsafe' });
+
+const nodeOf = (value: unknown): Node => parseAsText(stringify(value, PRINTING)).contents as Node;
+
+function replaced(old: unknown, value: unknown): Node {
+  const node = nodeOf(value);
+  if (!isNode(old)) return node;
+  return Object.assign(node, { comment: old.comment, commentBefore: old.commentBefore, spaceBefore: old.spaceBefore });
+}
+
+function reviseMap(map: YAMLMap, before: Fields, after: Fields): void {
+  const nameOf = ({ key }: Pair): string => String(isScalar(key) ? key.value : key);
+  // A field that a merge brings in can only be removed with the merge.
+  const keepsMerge = Object.keys(before).every((name) => Object.hasOwn(after, name));
+  map.items = map.items.filter((pair) => (nameOf(pair) === '<<' ? keepsMerge : Object.hasOwn(after, nameOf(pair))));
+  const pairs = new Map(map.items.map((pair) => [nameOf(pair), pair]));
+  for (const [name, value] of Object.entries(after)) {
+    const pair = pairs.get(name);
+    if (pair) pair.value = revised(pair.value, before[name], value);
+    else if (!keepsMerge || !isDeepStrictEqual(before[name], value)) {
+      map.items.push(new Pair(nodeOf(name), nodeOf(value)));
+    }
+  }
+}
+
+/** An item keeps its comments wherever it moves, and is known by its name or id. */
+function reviseList(list: YAMLSeq, before: unknown[], after: unknown[]): void {
+  const identity = (item: unknown): string => JSON.stringify(isFields(item) ? (item.name ?? item.id ?? item) : item);
+  // The parser gives the first item's comment to the list.
+  const [first] = list.items;
+  if (isNode(first) && list.commentBefore) [first.commentBefore, list.commentBefore] = [list.commentBefore, undefined];
+  const unused = new Map(before.map((item, index) => [identity(item), index]));
+  list.items = after.map((item) => {
+    const index = unused.get(identity(item));
+    unused.delete(identity(item));
+    return index === undefined ? nodeOf(item) : revised(list.items[index], before[index], item);
+  });
+}
+
+function revised(node: unknown, before: unknown, after: unknown): unknown {
+  if (isNode(node) && isDeepStrictEqual(before, after)) return node;
+  if (isCollection(node) && node.items.length === 0) return replaced(node, after);
+  if (isMap(node) && isFields(before) && isFields(after)) reviseMap(node, before, after);
+  else if (isSeq(node) && Array.isArray(before) && Array.isArray(after)) reviseList(node, before, after);
+  else return replaced(node, after);
+  return node;
+}
+
+function inlineAliases(document: Document): void {
+  visit(document, {
+    Alias: (_, alias) => {
+      const copy = alias.resolve(document)?.clone() as Node;
+      return Object.assign(copy, { anchor: undefined, comment: alias.comment, commentBefore: alias.commentBefore });
+    },
+  });
+}
+
+function print(source: string, before: unknown, after: unknown, prepare?: (document: Document) => void): string {
+  const document = parseAsText(source);
+  prepare?.(document);
+  document.contents = revised(document.contents, before, after) as Node;
+  return document.toString({ ...PRINTING, indentSeq: !/^- /m.test(source), verifyAliasOrder: false });
+}
+
+function holds(text: string, data: unknown): boolean {
+  try {
+    return isDeepStrictEqual(readYaml(text), data);
+  } catch {
+    return false;
+  }
+}
+
+/** A text that holds `data` in the place of `before`, with the comments, order and quoting of all that is unchanged. */
+export function rewriteYaml(text: string, before: unknown, data: unknown): string {
+  const source = normalised(text);
+  const after: unknown = JSON.parse(JSON.stringify(data));
+  const kept = print(source, before, after);
+  // A change under an anchor would reach everything that points at it.
+  const printed = !source.includes('&') || holds(kept, after) ? kept : print(source, before, after, inlineAliases);
+  return text.includes('\r\n') ? printed.replaceAll('\n', '\r\n') : printed;
+}
