@@ -16,6 +16,10 @@ export function isEarlyClaude(model: string): boolean {
   return /^claude-(3|[a-z]+-4(-[0-6])?(-\d{8})?$)/.test(model);
 }
 
+export function takesAdaptiveThinking(model: string): boolean {
+  return !isEarlyClaude(model) || model.includes('-4-6');
+}
+
 export function takesEffort(model: string): boolean {
   return isEarlyClaude(model) ? /opus-4-[56]|sonnet-4-6/.test(model) : !/^(gpt-[34]|chatgpt)/.test(model);
 }

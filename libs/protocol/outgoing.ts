@@ -1,5 +1,6 @@
 import type { Conversation } from './conversation.ts';
 import type { JsonSource } from './json/source.ts';
+import { isSet, type JsonObject, withField } from './json/values.ts';
 import type { Target } from './types.ts';
 
 /** What a translation is written from. */
@@ -18,6 +19,13 @@ export function carry<T>({ dropped }: Outgoing, name: string, value: T | undefin
   if (taken) return value;
   if (value !== undefined) dropped.add(name);
   return undefined;
+}
+
+/** `holder` without one field, which is reported if it was there. */
+export function without(holder: JsonObject, key: string, dropped: Set<string>): JsonObject {
+  if (!isSet(holder[key])) return holder;
+  dropped.add(key);
+  return withField(holder, key, undefined);
 }
 
 /** The longest tool name that every upstream takes. */

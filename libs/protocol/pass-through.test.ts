@@ -114,3 +114,27 @@ it("gives OpenAI its own reasoning items back, and none of a translated answer's
   ];
   expect(send('responses', 'openai', { input }).json.input).toEqual([own, said]);
 });
+
+describe("Claude Code's request, on a model that the gateway chose", () => {
+  const fields = {
+    messages: [...HI, { role: 'system', content: 'The shell is bash.' }],
+    thinking: { type: 'adaptive' },
+    output_config: { effort: 'high' },
+    temperature: 0,
+  };
+
+  it.each([
+    ['claude-haiku-4-5', 'user', ['effort', 'thinking']],
+    ['claude-sonnet-4-6', 'user', []],
+    ['claude-opus-5', 'system', ['temperature']],
+  ])('loses what %s would refuse', (model, role, dropped) => {
+    const sent = send('messages', 'anthropic', fields, { model });
+    expect([sent.json.messages[1].role, sent.dropped]).toEqual([role, dropped]);
+    for (const name of dropped) expect(sent.text).not.toContain(name);
+  });
+
+  it('is left alone when the client named the model', () => {
+    const named = { ...fields, model: 'anthropic/claude-haiku-4-5' };
+    expect(send('messages', 'anthropic', named, { model: 'claude-haiku-4-5' }).json).toMatchObject(fields);
+  });
+});

@@ -1,6 +1,7 @@
 import { portable } from '../ids.ts';
-import { isSet, type JsonObject, revise, withField } from '../json/values.ts';
+import { type JsonObject, revise, withField } from '../json/values.ts';
 import { withoutBilling } from '../messages/repair.ts';
+import { without } from '../outgoing.ts';
 import type { Target } from '../types.ts';
 
 export const MAX_ID_LENGTH = 40;
@@ -10,12 +11,6 @@ function withShortId(holder: JsonObject, key: string): JsonObject {
   return typeof id === 'string' && id.length > MAX_ID_LENGTH
     ? { ...holder, [key]: portable(id, MAX_ID_LENGTH) }
     : holder;
-}
-
-function without(holder: JsonObject, key: string, dropped: Set<string>): JsonObject {
-  if (!isSet(holder[key])) return holder;
-  dropped.add(key);
-  return withField(holder, key, undefined);
 }
 
 function repairMessage(message: JsonObject, { dialect, model }: Target, dropped: Set<string>): JsonObject {

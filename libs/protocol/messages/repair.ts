@@ -1,6 +1,18 @@
 import { withoutBillingLine } from '../conversation.ts';
 import { CallIds } from '../ids.ts';
-import { asCount, asObject, asObjects, asText, type JsonObject, revise, withField } from '../json/values.ts';
+import {
+  asCount,
+  asObject,
+  asObjects,
+  asText,
+  isObject,
+  isSet,
+  type JsonObject,
+  revise,
+  withField,
+} from '../json/values.ts';
+import { isEarlyClaude, takesAdaptiveThinking, takesEffort } from '../models.ts';
+import { without } from '../outgoing.ts';
 import type { Target } from '../types.ts';
 
 export const MAX_ID_LENGTH = 128;
@@ -45,6 +57,15 @@ function loopBeganElsewhere(messages: readonly JsonObject[]): boolean {
   return opening !== undefined && has(opening, /^tool_use$/) && !has(opening, /thinking$/);
 }
 
+function withoutThinking(json: JsonObject, dropped: Set<string>): JsonObject {
+  dropped.add('thinking');
+  // An edit that clears old thinking is refused when thinking is off.
+  const management = asObject(json.context_management);
+  const edits = revise(management.edits, (edit) => (asText(edit.type).startsWith('clear_thinking') ? undefined : edit));
+  const kept = edits === management.edits ? json.context_management : { ...management, edits };
+  return { ...json, thinking: undefined, context_management: kept };
+}
+
 function repairThinking(json: JsonObject, { maxOutputTokens: ceiling }: Target, dropped: Set<string>): JsonObject {
   const thinking = asObject(json.thinking);
   if (thinking.type !== 'enabled') return json;
@@ -55,12 +76,25 @@ function repairThinking(json: JsonObject, { maxOutputTokens: ceiling }: Target, 
     const budget = Math.max(MIN_THINKING_BUDGET, Math.floor(ceiling / 2));
     if (budget < ceiling) return { ...json, thinking: { ...thinking, budget_tokens: budget } };
   }
-  dropped.add('thinking');
-  // An edit that clears old thinking is refused when thinking is off.
-  const management = asObject(json.context_management);
-  const edits = revise(management.edits, (edit) => (asText(edit.type).startsWith('clear_thinking') ? undefined : edit));
-  const kept = edits === management.edits ? json.context_management : { ...management, edits };
-  return { ...json, thinking: undefined, context_management: kept };
+  return withoutThinking(json, dropped);
+}
+
+/** A client that asks for `auto` cannot know which model's rules its request must meet. */
+function fitToModel(json: JsonObject, { model }: Target, dropped: Set<string>): JsonObject {
+  if (!model.startsWith('claude-') || asText(json.model).endsWith(model)) return json;
+  if (!isEarlyClaude(model)) {
+    const refused = ['temperature', 'top_p', 'top_k'].filter((name) => isSet(json[name]) && json[name] !== 1);
+    return refused.reduce((rest, name) => without(rest, name, dropped), json);
+  }
+  const messages = revise(json.messages, (message) =>
+    message.role === 'system' ? { ...message, role: 'user' } : message,
+  );
+  let fitted = withField(json, 'messages', messages);
+  if (isObject(json.output_config) && !takesEffort(model)) {
+    fitted = withField(fitted, 'output_config', without(json.output_config, 'effort', dropped));
+  }
+  const adaptive = asObject(json.thinking).type === 'adaptive';
+  return adaptive && !takesAdaptiveThinking(model) ? withoutThinking(fitted, dropped) : fitted;
 }
 
 /** A system prompt, given as text or as text blocks, without Claude Code's billing line. */
@@ -76,5 +110,6 @@ export function withoutBilling(system: unknown): unknown {
 /** Mends what other backends leave in a history and Anthropic refuses. */
 export function repairMessagesRequest(json: JsonObject, target: Target, dropped: Set<string>): JsonObject {
   if (target.dialect.kind !== 'anthropic') return withField(json, 'system', withoutBilling(json.system));
-  return repairThinking(withField(json, 'messages', repairMessages(json.messages, dropped)), target, dropped);
+  const mended = withField(json, 'messages', repairMessages(json.messages, dropped));
+  return repairThinking(fitToModel(mended, target, dropped), target, dropped);
 }
