@@ -1,7 +1,9 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { createHash } from 'node:crypto';
+import { readdir, readFile, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { crc32 } from 'node:zlib';
+import { writeWhole } from '../setup/write-whole.ts';
 
 const MAX_FILES = 24;
 const CHECKSUM_BYTES = 4;
@@ -25,9 +27,7 @@ async function write(path: string, values: Float32Array): Promise<void> {
   const body = Buffer.from(values.buffer, values.byteOffset, values.byteLength);
   const checksum = Buffer.alloc(CHECKSUM_BYTES);
   checksum.writeUInt32LE(crc32(body));
-  const draft = `${path}.${randomUUID()}`;
-  await writeFile(draft, [checksum, body], { mode: 0o600 });
-  await rename(draft, path);
+  await writeWhole(path, Readable.from([checksum, body]));
 }
 
 async function dropLeastUsed(folder: string): Promise<void> {
@@ -49,7 +49,6 @@ export async function derived(
   if (kept) return kept;
   const values = await compute();
   try {
-    await mkdir(folder, { recursive: true });
     await write(path, values);
     await dropLeastUsed(folder);
   } catch {

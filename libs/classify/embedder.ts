@@ -2,7 +2,6 @@
 export interface Embedder {
   /** Changes whenever the vectors would, so it can key a cache. */
   readonly id: string;
-  readonly dimensions: number;
   /** The vector depends on this text alone, never on what else is being embedded. */
   embed(text: string): Promise<Float32Array>;
 }

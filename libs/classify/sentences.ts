@@ -1,0 +1,29 @@
+import { excerpt, GAP } from './excerpt.ts';
+
+const PARAGRAPH_BREAK = /\n\s*\n/;
+const SENTENCE_BREAK = /\n|(?<=[.!?:]) |(?<=[。！？：])/;
+const MAX_SENTENCES = 16;
+
+export interface Sentence {
+  text: string;
+  /** Equal for the sentences of one paragraph. */
+  paragraph: number;
+}
+
+/** The first and last sentences of a text. A line of code or of a list counts as one. */
+export function outerSentences(text: string): Sentence[] {
+  const sentences: Sentence[] = [];
+  for (const [paragraph, lines] of excerpt(text).split(PARAGRAPH_BREAK).entries()) {
+    for (const piece of lines.split(SENTENCE_BREAK)) {
+      const trimmed = piece.trim();
+      if (trimmed) sentences.push({ text: trimmed, paragraph });
+    }
+  }
+  // The sentences on each side of a gap are cut short, and half a rule can read like a request.
+  const gap = sentences.findIndex((sentence) => sentence.text === GAP.trim());
+  const whole = sentences.filter(
+    (_, at) => gap < 0 || Math.abs(at - gap) > 1 || at === 0 || at === sentences.length - 1,
+  );
+  whole.splice(MAX_SENTENCES / 2, whole.length - MAX_SENTENCES);
+  return whole;
+}
