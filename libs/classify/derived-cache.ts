@@ -3,7 +3,7 @@ import { readdir, readFile, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { crc32 } from 'node:zlib';
-import { writeWhole } from '../setup/write-whole.ts';
+import { writeWhole } from '../common/write-whole.ts';
 
 const MAX_FILES = 24;
 const CHECKSUM_BYTES = 4;

@@ -1,32 +1,38 @@
 import { dot } from './vectors.ts';
 
-const SHORTLIST = 32;
+const SHORTLIST = 16;
+const SIGN_BITS = 128;
+const SIGN_WORDS = SIGN_BITS / 32;
 
 export interface Match {
   row: number;
   similarity: number;
 }
 
-function bitCount(bits: number): number {
-  const pairs = bits - ((bits >>> 1) & 0x55555555);
-  const nibbles = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333);
-  return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
-}
-
-function addDistances(distances: Uint16Array, signs: Int32Array, wanted: number): void {
-  for (let row = 0; row < signs.length; row++) {
-    distances[row] = (distances[row] as number) + bitCount(wanted ^ (signs[row] as number));
-  }
-}
-
-/** One bit for each axis: whether the vector lies above the centre. */
+/** On which side of the centre a vector lies, along each axis. The axes of a longer vector share bits. */
 function signs(vector: Float32Array, centre: Float32Array): Int32Array {
-  const bits = new Int32Array(Math.ceil(vector.length / 32));
-  for (let axis = 0; axis < vector.length; axis++) {
-    const above = Number((vector[axis] as number) > (centre[axis] as number));
-    bits[axis >> 5] = (bits[axis >> 5] as number) | (above << (axis & 31));
+  const words = new Int32Array(SIGN_WORDS);
+  for (let bit = 0; bit < SIGN_BITS; bit++) {
+    let offset = 0;
+    for (let axis = bit; axis < vector.length; axis += SIGN_BITS)
+      offset += (vector[axis] as number) - (centre[axis] as number);
+    words[bit >> 5] = (words[bit >> 5] as number) | (+(offset > 0) << bit);
   }
-  return bits;
+  return words;
+}
+
+/** Counts the bits of four words at once: in pairs, then in fours, then in bytes. Written out, as calls slow it. */
+function countBits(a: number, b: number, c: number, d: number): number {
+  const pairsA = (a - ((a >>> 1) & 0x55555555)) | 0;
+  const pairsB = (b - ((b >>> 1) & 0x55555555)) | 0;
+  const pairsC = (c - ((c >>> 1) & 0x55555555)) | 0;
+  const pairsD = (d - ((d >>> 1) & 0x55555555)) | 0;
+  const low =
+    ((pairsA & 0x33333333) + ((pairsA >>> 2) & 0x33333333) + (pairsB & 0x33333333) + ((pairsB >>> 2) & 0x33333333)) | 0;
+  const high =
+    ((pairsC & 0x33333333) + ((pairsC >>> 2) & 0x33333333) + (pairsD & 0x33333333) + ((pairsD >>> 2) & 0x33333333)) | 0;
+  const bytes = (low & 0x0f0f0f0f) + ((low >>> 4) & 0x0f0f0f0f) + (high & 0x0f0f0f0f) + ((high >>> 4) & 0x0f0f0f0f);
+  return Math.imul(bytes, 0x01010101) >>> 24;
 }
 
 /**
@@ -36,39 +42,29 @@ function signs(vector: Float32Array, centre: Float32Array): Int32Array {
 export class NearestVectors {
   readonly #vectors: readonly Float32Array[];
   readonly #centre: Float32Array;
-  /** For each 32 axes, the signs of every vector. */
-  readonly #signs: Int32Array[];
-  readonly #distances: Uint16Array;
-  /** How many rows lie at each distance. */
-  readonly #histogram: Uint32Array;
+  readonly #signs: Int32Array;
+  /** For the query in hand: in how many signs each row differs, and how many rows differ in each number of signs. */
+  readonly #distances: Uint8Array;
+  readonly #histogram = new Int32Array(SIGN_BITS + 1);
 
   constructor(vectors: readonly Float32Array[]) {
     this.#vectors = vectors;
     this.#centre = (vectors[0] ?? new Float32Array()).map(
       (_, axis) => vectors.reduce((sum, vector) => sum + (vector[axis] as number), 0) / vectors.length,
     );
-    const rows = vectors.map((vector) => signs(vector, this.#centre));
-    this.#signs = Array.from(rows[0] ?? [], (_, part) => Int32Array.from(rows, (row) => row[part] as number));
-    this.#distances = new Uint16Array(vectors.length);
-    this.#histogram = new Uint32Array(this.#centre.length + 1);
+    this.#signs = Int32Array.from(vectors.flatMap((vector) => [...signs(vector, this.#centre)]));
+    this.#distances = new Uint8Array(vectors.length);
   }
 
   /** The nearest first; of equals, the earlier row. */
   find(query: Float32Array, count: number): Match[] {
-    if (this.#vectors.length === 0) return [];
-    const distances = this.#distances.fill(0);
-    for (const [part, wanted] of signs(query, this.#centre).entries()) {
-      addDistances(distances, this.#signs[part] as Int32Array, wanted);
-    }
-    const histogram = this.#histogram.fill(0);
-    for (let row = 0; row < distances.length; row++) {
-      const distance = distances[row] as number;
-      histogram[distance] = (histogram[distance] as number) + 1;
-    }
+    this.#measure(query);
     let limit = 0;
-    for (let listed = 0; listed < SHORTLIST + count && limit < histogram.length; limit++)
-      listed += histogram[limit] as number;
+    for (let listed = 0; listed < SHORTLIST + count && limit <= SIGN_BITS; limit++) {
+      listed += this.#histogram[limit] as number;
+    }
 
+    const distances = this.#distances;
     const matches: Match[] = [];
     for (let row = 0; row < distances.length; row++) {
       if ((distances[row] as number) >= limit) continue;
@@ -79,5 +75,26 @@ export class NearestVectors {
       if (matches.length > count) matches.pop();
     }
     return matches;
+  }
+
+  #measure(query: Float32Array): void {
+    const wanted = signs(query, this.#centre);
+    const a = wanted[0] as number;
+    const b = wanted[1] as number;
+    const c = wanted[2] as number;
+    const d = wanted[3] as number;
+    const all = this.#signs;
+    const distances = this.#distances;
+    const histogram = this.#histogram.fill(0);
+    for (let row = 0, at = 0; row < distances.length; row++, at += SIGN_WORDS) {
+      const distance = countBits(
+        a ^ (all[at] as number),
+        b ^ (all[at + 1] as number),
+        c ^ (all[at + 2] as number),
+        d ^ (all[at + 3] as number),
+      );
+      distances[row] = distance;
+      histogram[distance] = (histogram[distance] as number) + 1;
+    }
   }
 }

@@ -14,11 +14,19 @@ export interface OnnxModel {
   run(rows: readonly number[][]): Promise<Float32Array[]>;
 }
 
+function parseFile(name: string, text: string): object {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new Error(`${name} is not JSON`);
+  }
+}
+
 export async function loadOnnxModel(modelDir: string): Promise<OnnxModel> {
   const weights = await readFile(join(modelDir, 'onnx', 'model_quantized.onnx'));
   const vocabulary = await readFile(join(modelDir, 'tokenizer.json'), 'utf8');
   const config = await readFile(join(modelDir, 'tokenizer_config.json'), 'utf8');
-  const tokenizer = new Tokenizer(JSON.parse(vocabulary), JSON.parse(config));
+  const tokenizer = new Tokenizer(parseFile('tokenizer.json', vocabulary), parseFile('tokenizer_config.json', config));
   const session = await InferenceSession.create(weights, { intraOpNumThreads: 1, interOpNumThreads: 1 });
 
   async function run(rows: readonly number[][]): Promise<Float32Array[]> {

@@ -2,12 +2,19 @@ import { excerpt, GAP } from './excerpt.ts';
 
 const PARAGRAPH_BREAK = /\n\s*\n/;
 const SENTENCE_BREAK = /\n|(?<=[.!?:]) |(?<=[。！？：])/;
-const MAX_SENTENCES = 16;
+const SENTENCE_HEAD_CHARS = 160;
+const SENTENCE_TAIL_CHARS = 80;
+const MAX_SENTENCES = 12;
 
 export interface Sentence {
   text: string;
   /** Equal for the sentences of one paragraph. */
   paragraph: number;
+}
+
+function shorten(sentence: string): string {
+  if (sentence.length <= SENTENCE_HEAD_CHARS + SENTENCE_TAIL_CHARS) return sentence;
+  return `${sentence.slice(0, SENTENCE_HEAD_CHARS)} ${sentence.slice(-SENTENCE_TAIL_CHARS)}`;
 }
 
 /** The first and last sentences of a text. A line of code or of a list counts as one. */
@@ -16,7 +23,7 @@ export function outerSentences(text: string): Sentence[] {
   for (const [paragraph, lines] of excerpt(text).split(PARAGRAPH_BREAK).entries()) {
     for (const piece of lines.split(SENTENCE_BREAK)) {
       const trimmed = piece.trim();
-      if (trimmed) sentences.push({ text: trimmed, paragraph });
+      if (trimmed) sentences.push({ text: shorten(trimmed), paragraph });
     }
   }
   // The sentences on each side of a gap are cut short, and half a rule can read like a request.

@@ -1,4 +1,3 @@
-import type { Tokenizer } from '@huggingface/tokenizers';
 import { contentKey } from './derived-cache.ts';
 import type { Embedder } from './embedder.ts';
 import { Glossary } from './glossary.ts';
@@ -39,7 +38,7 @@ export interface Word {
 /** Embeds a text as the weighted mean of its words' vectors, in microseconds and without running the model. */
 export class StaticEmbedder implements Embedder {
   readonly id: string;
-  readonly #tokenizer: Tokenizer;
+  readonly #vocabulary: Map<string, number>;
   readonly #table: Float32Array;
   readonly #glossary: Glossary;
   readonly #kindsOf: (word: string) => readonly number[];
@@ -52,7 +51,7 @@ export class StaticEmbedder implements Embedder {
 
   private constructor(model: OnnxModel, tokens: Float32Array, glossary: string[], kinds: string[]) {
     this.id = contentKey(['static', model.id, ...glossary]);
-    this.#tokenizer = model.tokenizer;
+    this.#vocabulary = model.tokenizer.get_vocab();
     this.#glossary = new Glossary(glossary);
     this.#kindsOf = wordKinds(kinds);
     this.#table = new Float32Array(tokens.length + SPARE_ROWS * STATIC_DIMENSIONS);
@@ -100,23 +99,32 @@ export class StaticEmbedder implements Embedder {
         ? { id, kinds, rows: [this.#spareRow(id)], weight: NUMBER_WEIGHT, type: 'number' }
         : { id, kinds, rows: [], weight: 0, type: 'mark' };
     }
-    const isEnglish = /^[a-z]+$/.test(spelling) && this.#tokenId(spelling) < FIRST_RARE_ID;
+    const isEnglish = /^[a-z]/.test(spelling) && (this.#vocabulary.get(spelling) ?? FIRST_RARE_ID) < FIRST_RARE_ID;
     const text = (!isEnglish && this.#glossary.english(spelling)) || spelling;
     const kinds = this.#kindsOf(text);
-    const tokens: string[] = /^[a-z]+$/.test(text) ? (this.#tokenizer.model?.([text]) ?? []) : [];
-    if (tokens.length === 0 || tokens.length > Math.max(1, text.length / LEAST_TOKEN_CHARS)) {
+    const rows = /^[a-z]+$/.test(text) ? this.#tokens(text) : undefined;
+    if (!rows) {
       const id = hashText(text.slice(0, FOREIGN_STEM_CHARS));
-      const rows = [this.#spareRow(id), this.#spareRow(mix(id, 1))];
-      return { id, kinds, rows, weight: FOREIGN_WEIGHT, type: kinds.length > 0 ? 'known' : 'strange' };
+      const spare = [this.#spareRow(id), this.#spareRow(mix(id, 1))];
+      return { id, kinds, rows: spare, weight: FOREIGN_WEIGHT, type: kinds.length > 0 ? 'known' : 'strange' };
     }
-    const rows = tokens.map((token) => this.#tokenId(token));
     const rank = Math.max(FIRST_WORD_ID, ...rows) - FIRST_WORD_ID;
     const weight = Math.max(LEAST_WEIGHT, rank / (rank + HALF_WEIGHT_RANK));
     return { id: hashText(text), kinds, rows, weight, type: text.length > LEAST_TOKEN_CHARS ? 'known' : 'strange' };
   }
 
-  #tokenId(token: string): number {
-    return this.#tokenizer.token_to_id(token) ?? Number.POSITIVE_INFINITY;
+  /** WordPiece's longest-first split, given up as soon as the word proves foreign. The tokenizer's own is far slower. */
+  #tokens(word: string): number[] | undefined {
+    const most = Math.max(1, Math.floor(word.length / LEAST_TOKEN_CHARS));
+    const ids: number[] = [];
+    for (let rest = word; ids.length < most; ) {
+      let end = rest.length;
+      while (end > 1 && !this.#vocabulary.has(rest.slice(0, end))) end--;
+      ids.push(this.#vocabulary.get(rest.slice(0, end)) ?? 0);
+      if (end === rest.length) return ids;
+      rest = `##${rest.slice(end)}`;
+    }
+    return undefined;
   }
 
   #spareRow(hash: number): number {

@@ -55,9 +55,6 @@ async function classify(file: string, flags: Flags): Promise<void> {
   try {
     void classifier.configure(config.classifier, config.examples);
     await pipeline(answers, process.stdout, { end: false });
-  } catch (error) {
-    // A reader such as `head` may leave once it has enough.
-    if ((error as NodeJS.ErrnoException).code !== 'EPIPE') throw error;
   } finally {
     await classifier.close();
   }
