@@ -1,6 +1,7 @@
 import { modelTerms } from '../pricing/terms.ts';
 import type { Config } from './config.ts';
 import { type FieldPath, shown } from './issue.ts';
+import { listsModel } from './lists-model.ts';
 import { own } from './own.ts';
 import { type FileReport, MAX_ISSUES } from './report.ts';
 import type { Profile } from './schemas/profiles.ts';
@@ -59,6 +60,17 @@ function checkRoute(route: string, path: FieldPath, scope: Scope): void {
   }
 }
 
+function checkSecretRoute(route: string, path: FieldPath, { config, localIds, report }: Scope): void {
+  const [, name = '', model] = /^(.*?)\/(.*)$/.exec(route) ?? [];
+  const provider = own(config.providers, name);
+  if (!provider || !model || localIds.has(route) || listsModel(provider, model)) return;
+  report.warn({
+    path,
+    cause: `may be a local model's id, so secrets do not go to the provider ${name}`,
+    fix: `write local/ before it, or add the model to the models of ${name} in providers.yaml`,
+  });
+}
+
 function checkClientNames(names: readonly string[], path: FieldPath, { clientNames, report }: Scope): void {
   for (const [index, name] of names.entries()) {
     if (clientNames.has(name) || report.warnings.length === MAX_ISSUES) continue;
@@ -85,6 +97,7 @@ function checkProfile(profile: Profile, path: FieldPath, scope: Scope): void {
     }
     caughtAll ||= route === 'local' && Object.values(when).every((condition) => condition === undefined);
     checkRoute(route, [...rulePath, 'route'], scope);
+    if (when.sensitive) checkSecretRoute(route, [...rulePath, 'route'], scope);
     checkClientNames(when.clients ?? [], [...rulePath, 'when', 'clients'], scope);
   }
   for (const [index, route] of profile.fallback.entries()) checkRoute(route, [...path, 'fallback', index], scope);

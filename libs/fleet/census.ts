@@ -7,7 +7,6 @@ export interface Census extends FleetView {
   roles: ReadonlySet<Role>;
   /** For each lane that someone takes work from: its slots in the whole fleet, and how many executors have them. */
   lanes: ReadonlyMap<string, { slots: number; executors: number }>;
-  /** The nodes whose server is down. */
   outages: readonly NodeAdvert[];
 }
 

@@ -1,9 +1,13 @@
+import type { Config } from '../config/config.ts';
+import { listsModel } from '../config/lists-model.ts';
+import { own } from '../config/own.ts';
 import { type Condition, type Features, featuresOf } from './conditions.ts';
 import { configuredDestination, type Destination, localDestination, withoutLocalPrefix } from './destination.ts';
 import type { Candidate, Objection, Situation } from './filters.ts';
-import { findLocalModel } from './local-models.ts';
+import { findLocalModel, unseenModels } from './local-models.ts';
 import { privacyBar } from './privacy.ts';
 import type { CompiledProfile, CompiledRule } from './profiles.ts';
+import type { FleetView } from './types.ts';
 
 /** How one rule fared. */
 export interface RuleVerdict {
@@ -25,11 +29,21 @@ export interface Choice {
   passedOver: Objection[];
 }
 
-const NO_LOCAL_MODEL: Objection = {
-  route: 'local',
-  cause: 'no_local_model',
-  reason: 'no node serves a chat model. Start a local server and give its URL in TURNOUT_LLAMA_SWAP_URL',
-};
+function noLocalModel(fleet: FleetView): Objection {
+  const reason =
+    unseenModels(fleet) ??
+    'no node serves a chat model. Give the URL of a local server in TURNOUT_LLAMA_SWAP_URL, or route to a provider ' +
+      'in profiles.yaml and give the client policy: hybrid in clients.yaml';
+  return { route: 'local', cause: 'no_local_model', reason };
+}
+
+/** A rule for secrets lets them out only where the operator certainly meant a provider. */
+function liftsSecrets({ when }: CompiledRule, destination: Destination | undefined, config: Config): boolean {
+  if (when.sensitive !== true || !destination) return false;
+  const { provider, model } = destination.route;
+  const settings = provider === undefined ? undefined : own(config.providers, provider);
+  return settings !== undefined && listsModel(settings, model);
+}
 
 type Resolve = (name: string) => Destination | undefined;
 
@@ -67,8 +81,9 @@ export function followProfile(profile: CompiledProfile, situation: Situation, ve
       verdicts?.push({ name, route, matched: false, reason: unmet.objection(features) });
       return false;
     }
-    const bar = privacyBar(envelope, client, rule.when.sensitive);
-    const barred = bar !== undefined && resolve(route)?.route.provider !== undefined;
+    const destination = resolve(route);
+    const bar = privacyBar(envelope, client, liftsSecrets(rule, destination, config));
+    const barred = bar !== undefined && destination?.route.provider !== undefined;
     if (barred) passedOver.push({ route, cause: 'provider_forbidden', reason: bar });
     verdicts?.push({ name, route, matched: !barred, reason: barred ? bar : 'every condition holds' });
     return !barred;
@@ -77,7 +92,7 @@ export function followProfile(profile: CompiledProfile, situation: Situation, ve
   const chosen = resolve(matched?.route ?? 'local');
   const isSecretRule = matched?.when.sensitive === true;
   const wanted: (Candidate | undefined)[] = [
-    chosen && isSecretRule ? { ...chosen, secretsLifted: true } : chosen,
+    chosen && matched && liftsSecrets(matched, chosen, config) ? { ...chosen, secretsLifted: true } : chosen,
     ...profile.fallback.map(resolve),
   ];
   // Where the operator has said where secrets go, that comes before keeping a tool loop in one place.
@@ -86,7 +101,7 @@ export function followProfile(profile: CompiledProfile, situation: Situation, ve
 
   const candidates: Candidate[] = [];
   for (const candidate of wanted) {
-    if (!candidate) passedOver.unshift(NO_LOCAL_MODEL);
+    if (!candidate) passedOver.unshift(noLocalModel(fleet));
     else if (!candidates.some(({ route }) => route.id === candidate.route.id)) candidates.push(candidate);
   }
   return { rule: matched?.name ?? 'no rule matched', features, candidates, local, passedOver };

@@ -57,3 +57,9 @@ function firstChatModel(config: Config, fleet: FleetView): KnownModel | undefine
   const id = first?.id ?? config.models.find((entry) => !entry.embedding)?.id;
   return id === undefined || id === ANY_MODEL ? undefined : findLocalModel(id, config, fleet);
 }
+
+/** Why there may be local models that nobody knows of: a node's server has been down since the node started. */
+export function unseenModels({ outages }: FleetView): string | undefined {
+  const node = outages?.find(({ models }) => models.length === 0);
+  return node && `the local server of node ${node.name} cannot be used: ${node.down}`;
+}

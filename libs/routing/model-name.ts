@@ -3,6 +3,7 @@ import type { Config } from '../config/config.ts';
 import { own } from '../config/own.ts';
 import { configuredDestination, type Destination, findDestination, splitPreset } from './destination.ts';
 import type { Situation } from './filters.ts';
+import { unseenModels } from './local-models.ts';
 import { listModels } from './model-list.ts';
 import { perConfig } from './per-config.ts';
 import { type CompiledProfile, profilesOf } from './profiles.ts';
@@ -20,6 +21,7 @@ const configuredNamesOf = perConfig((config) => {
 });
 
 const unalias = (name: string, config: Config): string => own(config.aliases, name) ?? name;
+const isProfileName = (name: string): boolean => name === 'auto' || name.startsWith('auto:');
 
 export function profileNamed(name: string, config: Config): CompiledProfile | undefined {
   return profilesOf(config).get(unalias(name, config));
@@ -31,7 +33,7 @@ export function destinationNamed(requested: string, { config, fleet }: Situation
 }
 
 function whyUnknown(name: string, { config, fleet }: Situation): string {
-  if (name === 'auto' || name.startsWith('auto:')) return 'profiles.yaml has no such profile';
+  if (isProfileName(name)) return 'profiles.yaml has no such profile';
   const [model] = splitPreset(name, config, fleet) ?? [];
   if (model) return `${model.id} has no such preset (it has ${Object.keys(model.presets ?? {}).join(', ') || 'none'})`;
   return `no node serves it${name.includes('/') ? ', and it names no provider in providers.yaml with a model' : ''}`;
@@ -44,6 +46,10 @@ export function unknownModel(requested: string, situation: Situation): Problem {
   const offer =
     ids.length > 0 ? `Available: ${ids.slice(0, SUGGESTED_NAMES).join(', ')}${more}.` : 'None is available.';
   const quoted = JSON.stringify(requested.slice(0, QUOTED_CHARACTERS));
-  const message = `Unknown model ${quoted}: ${whyUnknown(unalias(requested, config), situation)}. ${offer}`;
+  const name = unalias(requested, config);
+  const outage = isProfileName(name) ? undefined : unseenModels(fleet);
+  // A client gives up on a 404, and this model may be there in a moment.
+  if (outage) return { status: 502, code: 'node_down', message: `No node serves ${quoted}, and ${outage}. ${offer}` };
+  const message = `Unknown model ${quoted}: ${whyUnknown(name, situation)}. ${offer}`;
   return { status: 404, code: 'model_not_found', param: 'model', message };
 }

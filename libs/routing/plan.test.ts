@@ -252,3 +252,12 @@ describe('explain', () => {
     });
   });
 });
+
+it.each([
+  ['auto', 503],
+  ['qwen', 502],
+])('a request for %s is told of a server that has been down from the start', (model, status) => {
+  const fleet = { ...fleetOf(), outages: [{ name: 'gpu-1', down: 'connection refused', models: [] }] };
+  const { refusal } = makePlan(envelopeOf({ model }), configOf({ profiles: { auto: { local_model: '*' } } }), fleet);
+  expect(refusal).toMatchObject({ status, message: expect.stringMatching(/node gpu-1 .*connection refused/) });
+});

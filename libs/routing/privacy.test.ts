@@ -43,6 +43,15 @@ describe('a secret', () => {
     expect(ids(config, { client: 'private' })).toEqual(['local/qwen']);
     expect(ids(config, { client: 'trusted', hint: 'local' })).toEqual(['local/qwen']);
   });
+
+  it("stays local when that rule names a local id that starts like a provider's, and its node is away", () => {
+    const id = 'openai/gpt-oss-20b';
+    const config = auto({ rules: [{ name: 'r', when: { sensitive: true }, route: id }] });
+    expect(ids(config)).toEqual(['local/qwen']);
+    expect(makePlan(envelopeOf({}, { findings: [SECRET] }), config, fleetOf({ id })).routes).toMatchObject([
+      { id: `local/${id}` },
+    ]);
+  });
 });
 
 it('no plan takes a private request to a provider, by any path', () => {

@@ -53,6 +53,8 @@ export interface FleetView {
   models: ReadonlyMap<string, LocalModel>;
   /** Providers for which some executor has a key. */
   providers: ReadonlySet<string>;
+  /** The nodes whose server is down, each with the cause and the models that it last listed. */
+  outages?: readonly { name: string; down?: string; models: readonly LocalModel[] }[];
 }
 
 export interface Route {
