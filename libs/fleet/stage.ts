@@ -39,6 +39,8 @@ type Work<In, Out> = (items: In[]) => Promise<Out[]>;
 /** A step that is a function over a list of items. One job carries whatever arrived in one turn of the event loop. */
 export class Stage<In, Out> {
   readonly #role: Role;
+  /** Not the role's bare name, as that is the lane of a provider with the same name. */
+  readonly #queue: string;
   readonly #link: Link;
   readonly #warn: (error: unknown) => void;
   readonly #routine: Routine;
@@ -50,6 +52,7 @@ export class Stage<In, Out> {
 
   constructor(role: Role, link: Link) {
     this.#role = role;
+    this.#queue = `stage/${role}`;
     this.#link = link;
     this.#warn = warner(link.log, `cannot reach the ${role}`);
     this.#routine = new Routine(REVIEW_MS, async () => this.#review(), this.#warn);
@@ -83,7 +86,7 @@ export class Stage<In, Out> {
       return work(items).finally(() => running--);
     };
     const worker = queues.worker<StageJob<In>>(
-      this.#role,
+      this.#queue,
       async ({ data }) => {
         if (data.configVersion !== config.version) await config.refresh();
         mailbox.send(data.owner, 'staged', { id: data.id, results: await counted(data.items) });
@@ -142,7 +145,7 @@ export class Stage<In, Out> {
     // A later copy waits twice as long as the one before, so a slow worker is not buried in copies.
     batch.dueAt = Date.now() + RESEND_MS * 2 ** batch.copies++;
     try {
-      await queues.get(this.#role).add(this.#role, job);
+      await queues.get(this.#queue).add(this.#role, job);
     } catch (error) {
       batch.dueAt = 0;
       batch.copies = 0;
