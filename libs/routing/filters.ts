@@ -53,7 +53,7 @@ function incapacity({ route, terms }: Destination, facts: RequestFacts): string 
 function missingKey(name: string, config: Config): string {
   const provider = own(config.providers, name);
   const places = [`keys/${name} in the configuration folder`, ...(provider ? keyVariables(name, provider) : [])];
-  return `no executor has a key for ${name}. Put it in ${places.join(' or ')}`;
+  return `no executor has a key for ${name}. Put it in ${places.join(' or ')}; if the server needs none, write none`;
 }
 
 /** The first hard filter, other than context, that stops a candidate. */

@@ -1,7 +1,13 @@
+import { readRequest } from '../../../libs/protocol/request.ts';
 import { listModels } from '../../../libs/routing/model-list.ts';
+import { makePlan } from '../../../libs/routing/plan.ts';
+import type { Envelope } from '../../../libs/routing/types.ts';
 import type { Running } from './process.ts';
 
 const shellQuoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+
+const greeting = (model: string): string =>
+  JSON.stringify({ model, messages: [{ role: 'user', content: 'Say hello.' }], max_tokens: 50 });
 
 function connectAdvice(configDir: string): string[] {
   return [
@@ -30,14 +36,20 @@ export function welcome({ host, roles, url, clientKey }: Running, toTerminal: bo
       'Answers come from a starter model, SmolLM2-135M: good for trying Turnout, too small for real work.',
     );
     lines.push(...connectAdvice(settings.configDir));
-  } else if (census.lanes.size === 0) {
+  } else if (census.lanes.size === 0 && !settings.node) {
     lines.push('', 'No model is connected yet.', ...connectAdvice(settings.configDir));
   }
 
   const ids = listModels(client, config, census).map(({ id }) => id);
-  const model = ids.includes('auto') ? 'auto' : (ids[0] ?? 'auto');
-  const body = JSON.stringify({ model, messages: [{ role: 'user', content: 'Say hello.' }], max_tokens: 50 });
+  const refusalOf = (name: string): string | undefined => {
+    const { facts } = readRequest('chat', '/v1/chat/completions', {}, Buffer.from(greeting(name)));
+    const envelope: Envelope = { id: '', client: client.name, hint: 'auto', facts, findings: [] };
+    return makePlan(envelope, config, census).refusal?.message;
+  };
+  const model = ['auto', ...ids].find((name) => refusalOf(name) === undefined) ?? 'auto';
+  const refusal = census.lanes.size > 0 && refusalOf('auto');
+  if (refusal) lines.push('', `The model "auto" cannot answer yet. ${refusal}`);
   const key = toTerminal && /^[\w-]+$/.test(clientKey) ? clientKey : `$(cat ${shellQuoted(settings.keyFiles.default)})`;
   const headers = `-H "Authorization: Bearer ${key}" -H "Content-Type: application/json"`;
-  return [...lines, '', `curl ${url}/v1/chat/completions ${headers} -d ${shellQuoted(body)}`].join('\n');
+  return [...lines, '', `curl ${url}/v1/chat/completions ${headers} -d ${shellQuoted(greeting(model))}`].join('\n');
 }
