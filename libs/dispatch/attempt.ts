@@ -127,7 +127,8 @@ export class Attempt {
       attempts.start(this.#lane, this.#order(), job.request, Math.max(1, job.deadline - Date.now()), {
         started: () => {
           this.#startedAt = Date.now();
-          if (hasNext && route.provider === undefined) patience = setTimeout(giveUp, plan.localWaitMs);
+          job.onStart?.();
+          if (hasNext && route.provider === undefined && !job.batch) patience = setTimeout(giveUp, plan.localWaitMs);
         },
         accepted: () => clearTimeout(patience),
         content: (bytes, head, delivered) => {

@@ -3,6 +3,7 @@ import { GatewayError, INTERNAL_PROBLEM } from '../common/gateway-error.ts';
 import { Attempts } from '../fleet/attempts.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import { Ledger } from '../fleet/ledger.ts';
+import type { Reservations } from '../fleet/reservations.ts';
 import type { Plan, Route } from '../routing/types.ts';
 import { causeOf, warner } from '../telemetry/log.ts';
 import type { Metrics } from '../telemetry/metrics.ts';
@@ -38,11 +39,25 @@ export class Dispatcher {
     this.#recorder = new Recorder(this.#means, dataDir, metrics);
   }
 
+  get reservations(): Reservations {
+    return this.#means.ledger.reservations;
+  }
+
+  /** Decides without sending. Labels from an earlier plan of the same request spare the classifier. */
+  plan(job: Job, labels?: Plan['labels']): Promise<Plan> {
+    return this.#planner.plan(job, labels);
+  }
+
+  /** For an outcome that did not come from `run`, such as a line of a provider's batch. */
+  record(job: Job, outcome: Outcome): void {
+    this.#recorder.record(job, outcome);
+  }
+
   /** Never rejects. Every outcome is on record by the time that it is returned. */
-  async run(job: Job, sink: Sink): Promise<Outcome> {
+  async run(job: Job, sink: Sink, planned?: Plan): Promise<Outcome> {
     const outcome: Outcome = { attempts: [] };
     try {
-      const plan = await this.#planner.plan(job);
+      const plan = planned ?? (await this.#planner.plan(job));
       outcome.plan = plan;
       if (plan.refusal) throw new GatewayError(plan.refusal);
       const { opening, bytes, setback } = await this.#follow({ job, plan, sink, attempts: outcome.attempts });
@@ -64,7 +79,7 @@ export class Dispatcher {
 
   async #follow(run: Run): Promise<Attempted> {
     const { whenSpent } = run.plan;
-    const routes = await this.#healthyFirst(run.plan.routes);
+    const routes = run.job.batch ? [...run.plan.routes] : await this.#healthyFirst(run.plan.routes);
     let telling: Attempted | undefined;
     for (const [index, route] of routes.entries()) {
       const { attempted, final } = await this.#tryRoute(run, route, index < routes.length - 1);
@@ -110,7 +125,8 @@ export class Dispatcher {
       counts[setback.kind] = times;
       const executors = link.presence.census.lanes.get(lane)?.executors ?? 0;
       const local = route.provider === undefined;
-      const step = nextStep({ setback, times, local, executors, hasNext, msLeft: job.deadline - Date.now() });
+      const msLeft = job.deadline - Date.now();
+      const step = nextStep({ setback, times, local, executors, hasNext, msLeft, canWait: job.batch !== undefined });
       if (step.kind !== 'retry') return { attempted, final: step.kind === 'stop' };
       await sleep(step.afterMs, job.signal);
     }

@@ -15,6 +15,8 @@ export interface Situation {
   executors: number;
   hasNext: boolean;
   msLeft: number;
+  /** A batch's line, which its batcher sends again later. */
+  canWait?: boolean;
 }
 
 export type Step = { kind: 'retry'; afterMs: number } | { kind: 'next' } | { kind: 'stop' };
@@ -37,10 +39,16 @@ function retryAfterMs({ setback, times, local, executors, hasNext }: Situation):
   }
 }
 
+/** Whether the route, rather than the request, is in the way, so that paying for another would only buy time. */
+function worthWaitingFor({ setback: { kind }, local }: Situation): boolean {
+  return kind !== 'unfit' && (local || (kind !== 'unavailable' && kind !== 'denied'));
+}
+
 /** What an owner does after a setback, as long as the client has seen no content. */
 export function nextStep(situation: Situation): Step {
   if (situation.setback.kind === 'rejected' || situation.setback.kind === 'stopped') return { kind: 'stop' };
   const afterMs = retryAfterMs(situation);
   const worthIt = afterMs !== undefined && afterMs <= LONGEST_RETRY_MS && afterMs < situation.msLeft;
-  return worthIt ? { kind: 'retry', afterMs } : { kind: 'next' };
+  if (worthIt) return { kind: 'retry', afterMs };
+  return { kind: situation.canWait && worthWaitingFor(situation) ? 'stop' : 'next' };
 }

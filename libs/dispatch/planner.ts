@@ -20,18 +20,18 @@ export class Planner {
     this.#loops = new ToolLoops(fleet.link.store);
   }
 
-  async envelope(job: Asked): Promise<Envelope> {
+  async envelope(job: Asked, labels?: Labels): Promise<Envelope> {
     const { id, client, config, hint, request } = job;
     const findings = findSecrets(request.json, config);
     const envelope: Envelope = { id, client: client.name, hint, facts: request.facts, findings };
     const loop = request.facts.inToolLoop ? await this.#loops.recall(client.name, turnKey(request)) : undefined;
     envelope.loopRoute = loop?.route;
-    if (needsLabels(envelope, config)) envelope.labels = loop?.labels ?? (await this.#labels(job));
+    if (needsLabels(envelope, config)) envelope.labels = labels ?? loop?.labels ?? (await this.#labels(job));
     return envelope;
   }
 
-  async plan(job: Asked): Promise<Plan> {
-    return this.#fleet.router.call(await this.envelope(job), job.signal);
+  async plan(job: Asked, labels?: Labels): Promise<Plan> {
+    return this.#fleet.router.call(await this.envelope(job, labels), job.signal);
   }
 
   /** Notes who answered a request that may start or continue a tool loop. */

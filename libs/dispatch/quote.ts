@@ -11,6 +11,8 @@ import type { Job } from './types.ts';
 
 /** An upstream refuses a limit above its model's maximum, so where nobody states that, a cut goes no higher. */
 const WIDELY_ACCEPTED_TOKENS = 16_000;
+/** Of what a budget has left, the part that batches may hold. */
+const BATCH_SHARE = 0.5;
 
 /** What a paid attempt could cost, and against which budgets. */
 export interface Quote {
@@ -20,11 +22,13 @@ export interface Quote {
 
 export function quote(job: Job, provider: string, route: Route): Quote {
   const meters = clientMeters(job.client, utcDay(job.startedAt));
+  if (job.batch?.meter) meters.push(job.batch.meter);
+  const share = job.batch && BATCH_SHARE;
   const terms = modelTerms(job.config, provider, route.model);
   if (!terms.price) {
     // No budget can pay an unknown price.
     const nanos = meters.some(({ limit }) => limit) ? Number.MAX_SAFE_INTEGER : 0;
-    return { ask: { meters, least: nanos, most: nanos } };
+    return { ask: { meters, least: nanos, most: nanos, share } };
   }
   const { facts } = job.request;
   const allowance = Math.min(facts.maxOutputTokens ?? Infinity, route.maxOutputTokens ?? Infinity);
@@ -33,7 +37,7 @@ export function quote(job: Job, provider: string, route: Route): Quote {
   const holdFor = (tokens: number): Nanos => worst.inputNanos + tokens * worst.nanosPerOutputToken;
   const least = holdFor(job.class === 'live' ? worst.minOutputTokens : worst.outputTokens);
   return {
-    ask: { meters, least, most: holdFor(worst.outputTokens) },
+    ask: { meters, least, most: holdFor(worst.outputTokens), share },
     priced: { price: terms.price, worst, safeCutTokens },
   };
 }
@@ -53,7 +57,8 @@ export function charge({ priced }: Quote, held: Nanos, ending: Ending): Nanos {
   return Math.min(cost(priced.price, usage), usage.estimated ? held : Infinity);
 }
 
-export function budgetSpent(job: Job, route: Route, meter: Meter): Problem {
-  const message = `What is left of the ${meter.limit?.label} of client "${job.client.name}" cannot pay for this request on ${route.id}.`;
+export function budgetSpent(job: Pick<Job, 'client'>, route: Route, meter: Meter): Problem {
+  const whose = meter.limit?.ofBatch ? 'this batch' : `client "${job.client.name}"`;
+  const message = `What is left of the ${meter.limit?.label} of ${whose} cannot pay for this request on ${route.id}.`;
   return { status: 429, code: 'budget_exceeded', message, final: true };
 }

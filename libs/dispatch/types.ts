@@ -2,6 +2,7 @@ import type { Problem } from '../common/gateway-error.ts';
 import type { Config } from '../config/config.ts';
 import type { Client } from '../config/schemas/clients.ts';
 import type { Head } from '../fleet/messages.ts';
+import type { Meter } from '../pricing/meters.ts';
 import type { Nanos, Usage } from '../pricing/types.ts';
 import type { ClientRequest, FailureKind } from '../protocol/types.ts';
 import type { AttemptRecord } from '../records/decision-log.ts';
@@ -19,6 +20,10 @@ export interface Job {
   deadline: number;
   /** Aborted, with a GatewayError as the reason, when the caller leaves or the deadline passes. */
   signal: AbortSignal;
+  /** The batch that this is a line of, with the meter of its `max_usd`. */
+  batch?: { id: string; meter?: Meter };
+  /** Called when an executor takes one of its attempts. Until then, aborting it wastes nothing. */
+  onStart?(): void;
 }
 
 /** What is known of an answer when its first bytes come. */

@@ -16,7 +16,9 @@ interface Line {
   blocked: boolean;
 }
 
-const accountOf = ({ ask }: Waiter): string => ask.meters[0]?.name ?? '';
+/** A batch's asks stand in a line of their own, so that no live request waits behind them. */
+const accountOf = ({ ask }: Waiter): string =>
+  ask.share ? `batch ${ask.meters.at(-1)?.name}` : (ask.meters[0]?.name ?? '');
 
 /** The asks that have no verdict yet, first come first served on each account. */
 export class HoldQueue {

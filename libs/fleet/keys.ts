@@ -50,7 +50,7 @@ export class Keys {
     return this.#key('queue');
   }
 
-  /** Hash: `spent` and `held`, and each owner's part of them as `s:<owner>` and `h:<owner>`. */
+  /** Hash: `spent`, `held` and `batches` (a part of `held`), and each owner's as `s:<owner>`, `h:<owner>`, `b:<owner>`. */
   meter(name: string): string {
     return this.#key('meter', name);
   }

@@ -12,6 +12,8 @@ const DAY_MS = 86_400_000;
 export interface Position {
   spent: Nanos;
   held: Nanos;
+  /** A part of `held`. */
+  heldForBatches: Nanos;
 }
 
 export interface Ask {
@@ -19,6 +21,8 @@ export interface Ask {
   /** Below this, the budget counts as spent. */
   least: Nanos;
   most: Nanos;
+  /** Set for a batch's work: with this hold, batches may have no more than this part of what a budget has left. */
+  share?: number;
 }
 
 export type Verdict = { kind: 'held'; nanos: Nanos } | { kind: 'wait' } | { kind: 'spent'; meter: Meter };
@@ -55,19 +59,32 @@ export class LedgerStore {
     const { tally } = await new JournalReader(this.#dataDir).catchUp();
     const parts = partsOf(tally).filter(({ meter }) => !endedBefore(meter, utcDay(Date.now() - DAY_MS)));
     const firstEver = this.#epoch === '' && parts.length === 0 && !(await redis.exists(keys.ledgerEpoch));
+    const amounts = parts.flatMap(({ owner, nanos, reserved }) => [owner, nanos, reserved ?? -1]);
     await this.#restore(
       [keys.ledgerEpoch, keys.ledgerPause, ...parts.map(({ meter }) => keys.meter(meter))],
-      [epoch, firstEver ? 0 : RESTATE_MS, METER_LIFE_MS, ...parts.flatMap(({ owner, nanos }) => [owner, nanos])],
+      [epoch, firstEver ? 0 : RESTATE_MS, METER_LIFE_MS, ...amounts],
     );
     this.#epoch = epoch;
   }
 
-  /** `positions` must cover every meter of the asks. Resolves to nothing if Redis has lost its state. */
-  async sync(owner: string, positions: Map<string, Position>, asks: readonly Ask[]): Promise<Verdict[] | undefined> {
+  /**
+   * `positions` must cover every meter of the asks. Resolves to nothing if Redis has lost its state. With a `step`,
+   * the owner is a reservation, which numbers its own calls.
+   */
+  async sync(
+    owner: string,
+    positions: Map<string, Position>,
+    asks: readonly Ask[],
+    step?: number,
+  ): Promise<Verdict[] | undefined> {
     const { keys } = this.#store;
     const numbers = new Map([...positions.keys()].map((name, index) => [name, index + 1]));
     const limits = (ask: Ask): unknown[] =>
-      ask.meters.flatMap(({ name, limit }) => [numbers.get(name), limit?.nanos ?? -1]);
+      ask.meters.flatMap(({ name, limit }) => [
+        numbers.get(name),
+        limit?.nanos ?? -1,
+        limit?.ofBatch ? 1 : (ask.share ?? 1),
+      ]);
     const codes = (await this.#sync(
       [
         keys.ledgerEpoch,
@@ -79,10 +96,11 @@ export class LedgerStore {
       [
         owner,
         this.#epoch,
-        ++this.#sequence,
+        step ?? ++this.#sequence,
         METER_LIFE_MS,
-        JSON.stringify([...positions.values()].map(({ spent, held }) => [spent, held])),
-        JSON.stringify(asks.map((ask) => [ask.least, ask.most, ...limits(ask)])),
+        JSON.stringify([...positions.values()].map(({ spent, held, heldForBatches }) => [spent, held, heldForBatches])),
+        JSON.stringify(asks.map((ask) => [ask.least, ask.most, ask.share !== undefined, ...limits(ask)])),
+        Number(step !== undefined),
       ],
     )) as number[] | null;
     return codes?.map((code, index) => verdictOf(code, asks[index] as Ask));

@@ -10,6 +10,7 @@ import { warner } from '../telemetry/log.ts';
 import { HoldQueue, type Waiter } from './hold-queue.ts';
 import { type Ask, LedgerStore, type Position, type Verdict } from './ledger-store.ts';
 import type { Link } from './link.ts';
+import { Reservations } from './reservations.ts';
 
 const SYNC_MS = 100;
 /** An owner with holds calls at least this often, or it would not notice in time that Redis had lost them. */
@@ -29,6 +30,7 @@ export interface Hold {
  * owners and grants holds. Settled attempts go to the journal, from which Redis is made whole after a loss.
  */
 export class Ledger {
+  readonly reservations: Reservations;
   readonly #link: Link;
   readonly #store: LedgerStore;
   readonly #journal: LineWriter<JournalEntry>;
@@ -45,6 +47,7 @@ export class Ledger {
   constructor(link: Link, dataDir: string) {
     this.#link = link;
     this.#store = new LedgerStore(link.store, dataDir);
+    this.reservations = new Reservations(this.#store, dataDir, link.presence.id);
     this.#journal = journalWriter(dataDir, link.presence.id, warner(link.log, 'cannot write the spend journal'));
     const warn = warner(link.log, 'cannot update the ledger');
     this.#syncs = new Routine(SYNC_MS, () => this.#pass(), warn);
@@ -90,11 +93,11 @@ export class Ledger {
     await Promise.all([this.#syncs.stop(), this.#journal.close()]);
   }
 
-  #open({ meters }: Ask, nanos: Nanos): Hold {
+  #open({ meters, share }: Ask, nanos: Nanos): Hold {
     const names = meters.map(({ name }) => name);
-    this.#book(names, 0, nanos);
+    this.#book(names, 0, nanos, share !== undefined);
     const settle: Hold['settle'] = (outcome) => {
-      this.#book(names, outcome.nanos, -nanos);
+      this.#book(names, outcome.nanos, -nanos, share !== undefined);
       this.#journal.append({
         kind: 'settled',
         time: Date.now(),
@@ -107,18 +110,19 @@ export class Ledger {
     return { kind: 'held', nanos, settle };
   }
 
-  #book(meters: readonly string[], spent: Nanos, held: Nanos): void {
+  #book(meters: readonly string[], spent: Nanos, held: Nanos, forBatch: boolean): void {
     this.#heldNanos += held;
     for (const name of meters) {
       const position = this.#position(name);
       position.spent += spent;
       position.held += held;
+      if (forBatch) position.heldForBatches += held;
       this.#changed.add(name);
     }
   }
 
   #position(name: string): Position {
-    const position = this.#positions.get(name) ?? { spent: 0, held: 0 };
+    const position = this.#positions.get(name) ?? { spent: 0, held: 0, heldForBatches: 0 };
     this.#positions.set(name, position);
     return position;
   }

@@ -6,7 +6,8 @@ import type { Nanos } from './types.ts';
 export interface Meter {
   /** `<period>/<account>`, where the period is a UTC day or month. */
   name: string;
-  limit?: { nanos: Nanos; label: string };
+  /** A batch may hold all of its own limit, but only a share of any other. */
+  limit?: { nanos: Nanos; label: string; ofBatch?: true };
 }
 
 /** How long spend is remembered: two whole months. */
@@ -28,6 +29,12 @@ export function clientMeters(client: Pick<Client, 'name' | 'budget'>, day: strin
     meter(day, account, 'daily', client.budget?.daily_usd),
     meter(day.slice(0, 7), account, 'monthly', client.budget?.monthly_usd),
   ];
+}
+
+/** A batch's `max_usd`. Its period is the day on which the batch expires, so it is remembered for long enough. */
+export function batchMeter(id: string, expiresAt: number, usd: number): Meter {
+  const limit = { nanos: toNanos(usd), label: `max_usd of $${usd}`, ofBatch: true } as const;
+  return { name: `${utcDay(expiresAt)}/batch/${id}`, limit };
 }
 
 export function readDailyMeter(name: string): { day: string; client: string } | undefined {

@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { readdir, readFile, rm, stat } from 'node:fs/promises';
+import { appendFile, mkdir, readdir, readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ifMissing } from '../common/if-missing.ts';
 import { writeWhole } from '../common/write-whole.ts';
@@ -12,13 +12,21 @@ const NEWLINE = 0x0a;
 export const journalDir = (dataDir: string): string => join(dataDir, 'journal');
 
 /** Each process appends to a file of its own, a new one each day. */
+const journalPath = (dataDir: string, writer: string): string =>
+  join(journalDir(dataDir), `${utcDay(Date.now())}.${writer}.jsonl`);
+
 export function journalWriter(
   dataDir: string,
   writer: string,
   onError: (error: unknown) => void,
 ): LineWriter<JournalEntry> {
-  const path = (): string => join(journalDir(dataDir), `${utcDay(Date.now())}.${writer}.jsonl`);
-  return new LineWriter(path, { durable: true, onError });
+  return new LineWriter(() => journalPath(dataDir, writer), { durable: true, onError });
+}
+
+/** Resolves once the entry is on disk. The first newline closes any stump that a full disk left. */
+export async function appendNow(dataDir: string, writer: string, entry: JournalEntry): Promise<void> {
+  await mkdir(journalDir(dataDir), { recursive: true });
+  await appendFile(journalPath(dataDir, writer), `\n${JSON.stringify(entry)}\n`, { mode: 0o600, flush: true });
 }
 
 interface Summary {

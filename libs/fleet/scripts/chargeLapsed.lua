@@ -11,7 +11,9 @@ local parts = {}
 for _, key in ipairs(redis.call('HKEYS', KEYS[3])) do
   local held = redis.call('HGET', key, 'h:' .. owner)
   if held and held ~= '0' then
-    redis.call('HDEL', key, 'h:' .. owner)
+    local batches = redis.call('HGET', key, 'b:' .. owner)
+    redis.call('HDEL', key, 'h:' .. owner, 'b:' .. owner)
+    if batches and batches ~= '0' then redis.call('HINCRBY', key, 'batches', '-' .. batches) end
     redis.call('HINCRBY', key, 'held', '-' .. held)
     redis.call('HINCRBY', key, 'spent', held)
     table.insert(parts, key)

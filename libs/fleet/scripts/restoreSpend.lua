@@ -1,9 +1,18 @@
 -- Raises each owner's part of a meter to what the journal shows. Safe to run any number of times.
 -- KEYS: epoch, pause, then the meters, one for each part
 -- ARGV: epoch, how long to grant no holds if the epoch is new (ms; 0 for not at all), a meter's life in ms,
---       then an owner and an amount for each part
+--       then for each part its owner, its amount, and what it holds if it is a reservation (else -1)
 for i = 3, #KEYS do
-  local field, amount = 's:' .. ARGV[2 * i - 2], ARGV[2 * i - 1]
+  local owner, amount, reserved = ARGV[3 * i - 5], ARGV[3 * i - 4], ARGV[3 * i - 3]
+  local field, held = 's:' .. owner, redis.call('HGET', KEYS[i], 'h:' .. owner)
+  -- A reservation that Redis knows may have been settled since the journal was read, so it is never raised.
+  if reserved ~= '-1' and (not held or reserved == '0') then
+    local change = string.format('%.0f', reserved - (held or 0))
+    redis.call('HSET', KEYS[i], 'h:' .. owner, reserved, 'b:' .. owner, reserved)
+    redis.call('HINCRBY', KEYS[i], 'held', change)
+    redis.call('HINCRBY', KEYS[i], 'batches', change)
+    redis.call('PEXPIRE', KEYS[i], ARGV[3])
+  end
   local missing = amount - (redis.call('HGET', KEYS[i], field) or 0)
   if missing > 0 then
     redis.call('HSET', KEYS[i], field, amount)
