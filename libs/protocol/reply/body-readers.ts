@@ -8,9 +8,12 @@ import type { Tally, Watcher } from './tally.ts';
 const MAX_REPLY_BYTES = 256 * 2 ** 20;
 const MAX_ERROR_BYTES = 2 ** 20;
 
+const utf8 = new TextDecoder();
+
 /** Reads a response with an error status. */
 export class ErrorReader implements ReplyReader {
   failure: Failure | undefined;
+  readonly closed = false;
   readonly answering = false;
   readonly contentType = 'application/json';
   readonly #classify: (text: string) => Failure;
@@ -46,6 +49,7 @@ export interface WholeOptions {
 /** Reads a successful response that is not a stream. */
 export class WholeReader implements ReplyReader {
   failure: Failure | undefined;
+  readonly closed = false;
   readonly contentType: string;
   readonly #options: WholeOptions;
   readonly #chunks: Buffer[] = [];
@@ -70,7 +74,7 @@ export class WholeReader implements ReplyReader {
     if (this.failure) return undefined;
     const body = this.#chunks.length === 1 ? (this.#chunks[0] as Buffer) : Buffer.concat(this.#chunks);
     const isOpaque = this.#options.sides.client === 'other' && !this.contentType.includes('json');
-    const outcome = isOpaque ? undefined : this.#read(body.toString());
+    const outcome = isOpaque ? undefined : this.#read(utf8.decode(body));
     if (outcome === undefined) return body;
     if (typeof outcome === 'string') return Buffer.from(outcome);
     this.failure = outcome;

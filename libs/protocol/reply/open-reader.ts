@@ -95,6 +95,12 @@ function assembler(sent: Sent): Converter {
   };
 }
 
+/** Some servers ignore `stream`, one way or the other. */
+function isStream({ request, protocol, stream }: Sent, contentType: string): boolean {
+  if (stream) return !/^application\/json/i.test(contentType);
+  return protocol === 'chat' && request.facts.choices === 1 && /^text\/event-stream/i.test(contentType);
+}
+
 export function openReader(sent: Sent, status: number, headers: HeaderValues): ReplyReader {
   const { request } = sent;
   const { facts } = request;
@@ -105,8 +111,7 @@ export function openReader(sent: Sent, status: number, headers: HeaderValues): R
   const base = { sides, tally, watcher: WIRES[sent.protocol].watcher };
   const translated = sides.client !== sides.upstream;
   const contentType = String(headers['content-type'] ?? '');
-  // A server may ignore `stream` and answer whole.
-  if (sent.stream && !/^application\/json/i.test(contentType)) {
+  if (isStream(sent, contentType)) {
     if (translated) return new StreamReader({ ...base, converter: translator(sent, tally) });
     if (!facts.stream) return new StreamReader({ ...base, converter: assembler(sent) });
     const hides = WIRES[sent.protocol].watcher === WIRES.chat.watcher && !wantsUsageChunk(request);

@@ -44,6 +44,10 @@ export class StreamReader implements ReplyReader {
     return this.#options.tally.started;
   }
 
+  get closed(): boolean {
+    return this.#options.tally.closed && !this.failure;
+  }
+
   push(chunk: Buffer): Buffer | undefined {
     const aligned = this.#held === '' && this.#framer.pendingBytes === 0;
     let untouched = aligned && !this.#options.converter;

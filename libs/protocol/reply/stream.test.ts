@@ -212,3 +212,22 @@ it('puts an unstreamed answer together from a stream, and shows when it has begu
     timings: { cache_n: 4 },
   });
 });
+
+it('assembles a stream that nobody asked for', () => {
+  const headers = { 'content-type': 'text/event-stream' };
+  const { text } = receive(send('chat', 'compatible'), [chunk({ content: 'Hi' }), FINISH, DONE], 200, headers);
+  expect(JSON.parse(text).choices[0].message.content).toBe('Hi');
+});
+
+it.each([
+  ['chat', 'local', chunk({ content: 'a' }) + FINISH, DONE],
+  ['messages', 'anthropic', start() + said('a'), stop('end_turn')],
+  ['responses', 'openai', event('response.created'), event('response.completed', { response: {} })],
+] as const)('knows that a %s stream is over before its connection is', (protocol, kind, body, last) => {
+  const reader = send(protocol, kind, STREAM).read(200, {});
+  const closedAfter = (text) => {
+    reader.push(Buffer.from(text));
+    return reader.closed;
+  };
+  expect([closedAfter(body), closedAfter(last)]).toEqual([false, true]);
+});

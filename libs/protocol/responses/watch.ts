@@ -9,6 +9,7 @@ const OUTPUT = /"delta": ?"/g;
 function noteEnd(response: JsonObject, tally: Tally): void {
   const usage = asObject(response.usage);
   notePrompt(tally, usage.input_tokens, asObject(usage.input_tokens_details));
+  tally.closed = true;
   tally.outputTokens = asCount(usage.output_tokens);
   if (response.error || response.status === 'failed') tally.error = response.error ?? {};
   else tally.finished = true;
