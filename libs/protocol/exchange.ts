@@ -1,8 +1,10 @@
 import { GatewayError } from '../common/gateway-error.ts';
+import { markConversation, markMessages } from './cache-markers.ts';
 import { writeChatRequest } from './chat/write-request.ts';
 import { bodyText } from './json/body.ts';
 import { JsonSource } from './json/source.ts';
 import { splice } from './json/splice.ts';
+import { isSet } from './json/values.ts';
 import { writeMessagesRequest } from './messages/write-request.ts';
 import { commonProtocol, obstacle, speaks } from './obstacle.ts';
 import { outputAllowance, passThroughEdits } from './pass-through.ts';
@@ -17,7 +19,11 @@ function relayedBody({ request, target, protocol, stream }: Sent, dropped: Set<s
   const { json } = request;
   const text = bodyText(request.body);
   const edits = passThroughEdits(request, target, stream);
-  const repaired = WIRES[protocol].chat?.repair(json, target, dropped) ?? json;
+  const marked = protocol === 'messages' && target.cache ? markMessages(request, target.cache) : json;
+  const repaired = WIRES[protocol].chat?.repair(marked, target, dropped) ?? json;
+  if (target.cacheKey && (protocol === 'chat' || protocol === 'responses') && !isSet(json.prompt_cache_key)) {
+    edits.set('prompt_cache_key', JSON.stringify(target.cacheKey));
+  }
   if (repaired !== json) {
     const source = new JsonSource(text, json);
     for (const [key, value] of Object.entries(repaired)) {
@@ -28,12 +34,15 @@ function relayedBody({ request, target, protocol, stream }: Sent, dropped: Set<s
 }
 
 function translatedBody({ request, target, protocol, stream }: Sent, dropped: Set<string>): string {
-  const { conversation } = request;
+  const conversation =
+    protocol === 'messages' && target.cache ? markConversation(request, target.cache) : request.conversation;
   const source = new JsonSource(bodyText(request.body), request.json);
   const write = protocol === 'messages' ? writeMessagesRequest : writeChatRequest;
   for (const name of conversation.dropped) dropped.add(name);
   const maxOutputTokens = outputAllowance(request, target);
-  return source.write(write({ conversation, target, source, stream, maxOutputTokens, dropped }));
+  const body = write({ conversation, target, source, stream, maxOutputTokens, dropped });
+  const keyed = protocol === 'chat' && target.cacheKey && !body.prompt_cache_key;
+  return source.write(keyed ? { ...body, prompt_cache_key: target.cacheKey } : body);
 }
 
 /** llama-server's stream counts the usage of one choice only, and gives no log probabilities beside tools. */

@@ -1,20 +1,31 @@
 import { createHash } from 'node:crypto';
 import { type Conversation, inputText, mediaUrl, type Part, withoutBillingLine } from './conversation.ts';
 import { estimateTokens } from './facts.ts';
-import type { ClientRequest } from './types.ts';
+import type { CachePoint, ClientRequest } from './types.ts';
 
 export interface PrefixHash {
   hash: string;
   /** An estimate of the prompt's tokens up to this point. */
   tokens: number;
+  /** At least this many of the request's bytes are plain text before this point. */
+  textBytes: number;
+  /** Set where a cache marker can stand. */
+  point?: CachePoint;
+}
+
+interface Piece {
+  text: string;
+  /** How much of `text` the request holds as it is. */
+  textBytes: number;
+  point?: CachePoint;
 }
 
 const STEP_BYTES = 2048;
 /** The step doubles after every so many, so their number grows with the logarithm of the prompt's length. */
 const STEPS_PER_DOUBLING = 4;
 /** The first boundaries find other conversations with the same opening; the last find this one's earlier requests. */
-const FIRST_BOUNDARIES = 4;
-const LAST_BOUNDARIES = 16;
+const FIRST_BOUNDARIES = 6;
+const LAST_BOUNDARIES = 24;
 
 function partText(part: Part): string {
   switch (part.type) {
@@ -32,11 +43,32 @@ function partText(part: Part): string {
   }
 }
 
-/** The prompt in the order in which caches see it: the tools, then each message. */
-function segments({ tools, turns }: Conversation): string[] {
-  const messages = turns.map((turn) => `\0${turn.role[0]}${turn.parts.map(partText).join('')}`);
-  if (tools.length === 0) return messages;
-  return [JSON.stringify(tools.map((tool) => [tool.name, tool.description, tool.schema])), ...messages];
+function plainBytes(part: Part): number {
+  if (part.type === 'result') return part.content.reduce((sum, inner) => sum + plainBytes(inner), 0);
+  return part.type === 'text' ? Buffer.byteLength(withoutBillingLine(part.text)) : 0;
+}
+
+/** The prompt in the order in which caches see it: the tools, then each part of each message. */
+function pieces({ tools, turns }: Conversation): Piece[] {
+  const all: Piece[] = [];
+  if (tools.length > 0) {
+    all.push({
+      text: JSON.stringify(tools.map((tool) => [tool.name, tool.description, tool.schema])),
+      textBytes: tools.reduce((sum, tool) => sum + Buffer.byteLength(tool.description ?? ''), 0),
+      point: 'tools',
+    });
+  }
+  for (const [turn, { role, parts }] of turns.entries()) {
+    let opening = `\0${role[0]}`;
+    for (const [index, part] of parts.entries()) {
+      const text = partText(part);
+      if (text === '' && part.type !== 'result') continue;
+      const blank = part.type === 'text' && !/\S/.test(text);
+      all.push({ text: opening + text, textBytes: plainBytes(part), point: blank ? undefined : [turn, index] });
+      opening = '';
+    }
+  }
+  return all;
 }
 
 /** Hashes of the prompt's prefixes, shortest first. Two prompts share a hash if they are equal up to that point. */
@@ -44,14 +76,17 @@ export function prefixHashes(request: ClientRequest): PrefixHash[] {
   const hashes: PrefixHash[] = [];
   const rolling = createHash('sha256');
   let hashedBytes = 0;
+  let otherBytes = 0;
   let steps = 0;
   let nextStepBytes = STEP_BYTES;
-  const mark = (): void => {
-    hashes.push({ hash: rolling.copy().digest('base64url').slice(0, 22), tokens: estimateTokens(hashedBytes) });
+  const mark = (point?: CachePoint): void => {
+    const hash = rolling.copy().digest('base64url').slice(0, 22);
+    hashes.push({ hash, tokens: estimateTokens(hashedBytes), textBytes: Math.max(0, hashedBytes - otherBytes), point });
   };
-  const all = segments(request.conversation);
-  for (const [index, segment] of all.entries()) {
-    let rest = Buffer.from(segment);
+  const all = pieces(request.conversation);
+  for (const [index, { text, textBytes, point }] of all.entries()) {
+    let rest = Buffer.from(text);
+    otherBytes += rest.length - textBytes;
     while (hashedBytes + rest.length > nextStepBytes) {
       rolling.update(rest.subarray(0, nextStepBytes - hashedBytes));
       rest = rest.subarray(nextStepBytes - hashedBytes);
@@ -61,7 +96,7 @@ export function prefixHashes(request: ClientRequest): PrefixHash[] {
     }
     rolling.update(rest);
     hashedBytes += rest.length;
-    if (index < FIRST_BOUNDARIES || index >= all.length - LAST_BOUNDARIES) mark();
+    if (index < FIRST_BOUNDARIES || index >= all.length - LAST_BOUNDARIES) mark(point);
   }
   return hashes;
 }

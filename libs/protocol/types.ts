@@ -48,6 +48,15 @@ export interface ClientRequest {
   conversation: Conversation;
 }
 
+/** The end of the tools, or of one part of a conversation. */
+export type CachePoint = 'tools' | readonly [turn: number, part: number];
+
+/** The cache markers to add for Anthropic: four at most, and only to a request that has none. */
+export interface CacheMarks {
+  points: readonly CachePoint[];
+  ttl: '5m' | '1h';
+}
+
 /** Where one attempt goes, and what is changed for it. Plain data. */
 export interface Target {
   dialect: Dialect;
@@ -64,6 +73,9 @@ export interface Target {
    * has left only while it streams, and only a stream shows that a slow answer has begun.
    */
   assemble?: boolean;
+  cache?: CacheMarks;
+  /** OpenAI's `prompt_cache_key`, for a request that has none. */
+  cacheKey?: string;
 }
 
 /**

@@ -103,6 +103,11 @@ function readPart(into: Conversation, block: JsonObject, param: string): Part[] 
   }
 }
 
+/** How many parts of a conversation one block is read as. */
+export function partCount(block: JsonObject): number {
+  return readPart(emptyConversation(), block, 'content').length;
+}
+
 function readTurn(into: Conversation, { role, content }: JsonObject, param: string): Turn {
   if (role !== 'user' && role !== 'assistant' && role !== 'system') {
     field.invalid(`${param}.role`, '"user", "assistant" or "system"');
