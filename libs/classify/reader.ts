@@ -11,7 +11,7 @@ import { addRow, normalize } from './vectors.ts';
 const ENDING = hashText('ending:');
 const SOURCED = hashText('sourced:');
 /** The weights of features, beside that of a sentence's words, which is 1. */
-const WEIGHTS = { ending: 0.3, sentenceLength: 0.1, requestLength: 0.3, sourced: 0.5, kind: 0.7 };
+const WEIGHTS = { ending: 0.3, sentenceLength: 0.1, requestLength: 0.3, sourced: 0.5, kind: 0.9 };
 const NEGLIGIBLE_WEIGHT = 0.02;
 const QUOTED_WEIGHT = 0.15;
 /** Requests far outnumber the other sentences that teach the roles. */
