@@ -16,6 +16,8 @@ export interface Advert {
   /** The lanes that it takes work from, and its slots for each. */
   lanes?: Readonly<Record<string, number>>;
   node?: NodeAdvert;
+  /** The name of the node whose models and hardware it manages. */
+  manages?: string;
 }
 
 /** A provider has one lane for all its models. A local model has one of its own. */

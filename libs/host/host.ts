@@ -4,6 +4,7 @@ import type { Dispatcher } from '../dispatch/dispatcher.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { Log } from '../telemetry/log.ts';
 import type { Metrics } from '../telemetry/metrics.ts';
+import type { ManagedServer } from './managed-server.ts';
 
 /** Something that is wrong. Only a `blocking` one makes the process unready. */
 export interface Complaint {
@@ -22,6 +23,8 @@ export interface Host {
   listener: FastifyInstance;
   /** What `/ready` asks, by name. */
   checks: Map<string, () => Complaint | undefined>;
+  /** Set where this process runs its local server itself. */
+  managed?: ManagedServer;
   /** Tells the person who started the process what the set-up is doing. */
   report(line: string): void;
 }

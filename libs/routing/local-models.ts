@@ -40,7 +40,7 @@ export function findLocalModel(name: string, config: Config, fleet: FleetView): 
     embedding: entry.embedding ?? served?.embedding,
     tools: entry.tools ?? served?.tools,
     images: entry.images ?? served?.images,
-    presets: entry.presets,
+    presets: entry.presets ?? served?.presets,
   };
 }
 

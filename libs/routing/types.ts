@@ -46,6 +46,8 @@ export interface LocalModel {
   unlisted?: boolean;
   /** Other names that its server accepts for it. */
   aliases?: readonly string[];
+  /** Sampling fields by preset name, for requests to `<model>:<preset>`. */
+  presets?: Record<string, Record<string, number>>;
 }
 
 /** What the router knows of the fleet. */

@@ -3,6 +3,7 @@ import { Routine } from '../../libs/common/routine.ts';
 import { laneOf, type NodeAdvert } from '../../libs/fleet/advert.ts';
 import type { LaneServer } from '../../libs/fleet/lane-worker.ts';
 import type { Host, Stop } from '../../libs/host/host.ts';
+import { asManaged } from '../../libs/host/managed-server.ts';
 import { type OfferedModel, offeredModels } from '../../libs/llama/offer.ts';
 import { warner } from '../../libs/telemetry/log.ts';
 import { Calls } from './calls.ts';
@@ -20,7 +21,7 @@ function localUpstreams(server: LocalServer, models: readonly OfferedModel[]): [
   ]);
 }
 
-export async function start({ settings, fleet, log, metrics, checks }: Host): Promise<Stop> {
+export async function start({ settings, fleet, log, metrics, checks, managed }: Host): Promise<Stop> {
   const { presence, config } = fleet.link;
   const dispatcher = new Agent();
   const calls = new Calls(fleet, dispatcher, metrics);
@@ -36,7 +37,8 @@ export async function start({ settings, fleet, log, metrics, checks }: Host): Pr
   });
 
   const offer = async (): Promise<void> => {
-    const models = server?.facts ? offeredModels(server.facts, server.settings, config.current, presence.census) : [];
+    const probed = server?.facts ? offeredModels(server.facts, server.settings, config.current, presence.census) : [];
+    const models = asManaged(probed, managed);
     const node: NodeAdvert | undefined = server && { name: server.settings.name, models, down: server.down };
     upstreams = new Map([...providers, ...(server ? localUpstreams(server, models) : [])]);
     calls.loaded((route) => upstreams.get(route)?.loaded ?? false);
@@ -60,7 +62,7 @@ export async function start({ settings, fleet, log, metrics, checks }: Host): Pr
     SURVEY_MS,
     async () => {
       if (!server) return;
-      await server.probe(calls.modelsInUse);
+      if (!managed?.paused) await server.probe(calls.modelsInUse);
       if (server.down) warnOfServer(server.down);
       await offer();
     },
@@ -69,6 +71,10 @@ export async function start({ settings, fleet, log, metrics, checks }: Host): Pr
   config.on('change', () => keys.run());
   await Promise.all([keys.run(), probes.run()]);
   await presence.setRole('executor', true);
+  if (managed) {
+    const isBusy = (): boolean => managed.models.some(({ id }) => slots.taken(laneOf({ model: id })) > 0);
+    managed.executor = { isBusy, refresh: () => probes.run() };
+  }
 
   if (server) checks.set('local server', () => (server.down ? { cause: server.down } : undefined));
   const perLane = (read: (lane: string, upstream: Upstream) => number) => () =>
