@@ -49,6 +49,8 @@ export interface Settings {
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
+const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'];
+
 function parseListen(address: string): Settings['listen'] {
   const [, host, port] = /^(?:\[?(.*?)\]?:)?(\d{1,5})$/.exec(address) ?? [];
   if (port === undefined || Number(port) > 65535) {
@@ -62,6 +64,13 @@ function parseServerUrl(text: string): string {
   if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) {
     throw new Error('TURNOUT_LLAMA_SWAP_URL must be an http or https URL, such as http://127.0.0.1:9292.');
   }
+  const { username, password, pathname } = new URL(text);
+  if (username || password) {
+    throw new Error('Take the credentials out of TURNOUT_LLAMA_SWAP_URL. A key goes in TURNOUT_LLAMA_SWAP_KEY.');
+  }
+  if (/[?#]/.test(text) || /\/(completions|models)\/*$/.test(pathname)) {
+    throw new Error("TURNOUT_LLAMA_SWAP_URL must be the server's root, such as http://127.0.0.1:9292.");
+  }
   return text.replace(/(\/v1)?\/*$/, '');
 }
 
@@ -71,7 +80,13 @@ function defaultHome(): string {
 }
 
 export function readSettings(flags: Flags, env: Environment): Settings {
-  const text = (name: string): string | undefined => env[`TURNOUT_${name}`] || env[`SIBYL_${name}`] || undefined;
+  const text = (name: string): string | undefined =>
+    env[`TURNOUT_${name}`]?.trim() || env[`SIBYL_${name}`]?.trim() || undefined;
+  const oneOf = (name: string, words: readonly string[]): string | undefined => {
+    const value = text(name)?.toLowerCase();
+    if (value === undefined || words.includes(value)) return value;
+    throw new Error(`TURNOUT_${name} must be one of ${words.join(', ')}, not "${value}".`);
+  };
   const positive = (name: string): number | undefined => {
     const value = text(name);
     if (value === undefined) return undefined;
@@ -99,7 +114,7 @@ export function readSettings(flags: Flags, env: Environment): Settings {
       openWebui: keyFile('OPEN_WEBUI_KEY_FILE', 'open-webui'),
     },
     listen: parseListen(flags.listen ?? text('LISTEN') ?? '127.0.0.1:8080'),
-    logLevel: text('LOG_LEVEL') ?? 'info',
+    logLevel: oneOf('LOG_LEVEL', LOG_LEVELS) ?? 'info',
     redisUrl: env.REDIS_URL || undefined,
     redisPrefix: text('REDIS_PREFIX') ?? 'turnout',
     embeddingModelDir: text('EMBEDDING_MODEL_DIR'),
@@ -113,7 +128,7 @@ export function readSettings(flags: Flags, env: Environment): Settings {
             key: text('LLAMA_SWAP_KEY'),
             slots: slots && Math.ceil(slots),
           },
-    starter: text('STARTER') !== 'off',
+    starter: oneOf('STARTER', ['on', 'off']) !== 'off',
     requestTimeoutMs: milliseconds('REQUEST_TIMEOUT_SECONDS', 1800),
     keepAliveMs: milliseconds('KEEP_ALIVE_SECONDS', 15),
     leaseMs: milliseconds('LEASE_SECONDS', 5),
