@@ -46,7 +46,8 @@ export class Store {
 
   /** A further connection, for a caller that blocks or subscribes. */
   connect(options: RedisOptions): Redis {
-    const connection = new Redis(this.#url, { ...COMMON, ...options }).setMaxListeners(0);
+    // BullMQ adds to the limit, which would turn 0, for none, into a small one.
+    const connection = new Redis(this.#url, { ...COMMON, ...options }).setMaxListeners(Infinity);
     this.#connections.push(connection.on('error', this.#warn));
     return connection;
   }

@@ -1,4 +1,4 @@
-import { destination, type Logger, pino } from 'pino';
+import { type Logger, pino } from 'pino';
 
 export type Log = Logger;
 
@@ -6,7 +6,8 @@ export type Log = Logger;
 export function createLog(level: string): Log {
   return pino(
     { level, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (label) => ({ level: label }) } },
-    destination(2),
+    // On a full disk pino's own destination throws from a timer, and retries for ever at exit.
+    process.stderr.on('error', () => undefined),
   );
 }
 

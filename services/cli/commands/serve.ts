@@ -11,6 +11,8 @@ function parseRoles(list: string): Role[] {
 }
 
 async function serve({ roles = ROLES, ...flags }: Flags & { roles?: readonly Role[] }): Promise<void> {
+  // A server outlives whoever reads its output.
+  process.stdout.removeAllListeners('error').on('error', () => undefined);
   const { startProcess } = await import('../serve/process.ts');
   const running = await startProcess(readSettings(flags, process.env), roles, console.log);
   const signalled = new Promise<void>((resolve) => {
