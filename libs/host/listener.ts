@@ -1,4 +1,7 @@
-import { type FastifyInstance, fastify } from 'fastify';
+import { Server } from 'node:net';
+import { finished } from 'node:stream/promises';
+import { type FastifyInstance, type FastifyReply, fastify } from 'fastify';
+import { errorBody } from '../protocol/errors.ts';
 import type { Metrics } from '../telemetry/metrics.ts';
 import type { Host } from './host.ts';
 
@@ -25,5 +28,34 @@ export function createListener(metrics: Metrics, checks: Host['checks']): Fastif
     reply.type(metrics.registry.contentType).send(await metrics.registry.metrics()),
   );
 
+  listener.setNotFoundHandler((request, reply) => {
+    const message = request.url.startsWith('/v1/')
+      ? 'This process does not have the role ingress, which serves /v1.'
+      : "There is no such route. The model API is under /v1, so an OpenAI client's base URL ends in /v1. " +
+        'The System API is under /system, on a process with the role control.';
+    return reply
+      .code(404)
+      .type('application/json')
+      .send(errorBody('chat', { status: 404, code: 'unknown_url', message }));
+  });
+
   return listener;
+}
+
+/** Takes no more connections, and lets each open one end after its next response. */
+export function stopAccepting({ server }: FastifyInstance): void {
+  // The HTTP server's own close would also cut a connection whose answer is written but has not left yet.
+  Server.prototype.close.call(server);
+  server.prependListener('request', (_request, response) => response.setHeader('connection', 'close'));
+}
+
+/**
+ * For a refusal that comes before the end of the body. Closing a socket with unread bytes resets it, and the client
+ * would see that reset in place of the refusal.
+ */
+export async function discardBody(reply: FastifyReply): Promise<void> {
+  const { raw } = reply.request;
+  if (raw.complete) return;
+  reply.removeHeader('connection');
+  if (!reply.raw.shouldKeepAlive) await finished(raw.resume()).catch(() => undefined);
 }

@@ -13,7 +13,7 @@ export const ENDPOINTS: ReadonlyMap<string, Protocol> = new Map([
 
 /** Any other plain path below /v1 goes to a local server. Nothing in it can climb out of /v1. */
 export function isLocalEndpoint(url: string): boolean {
-  return /^\/v1(\/[\w-]+){1,4}(\?|$)/.test(url);
+  return /^\/v1(?!\/v1\/)(\/[\w-]+){1,4}(\?|$)/.test(url);
 }
 
 /** The protocol in which the caller of a URL expects its errors. */

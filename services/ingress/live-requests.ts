@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
+import { finished } from 'node:stream/promises';
 import { GatewayError } from '../../libs/common/gateway-error.ts';
 import { InFlight } from '../../libs/common/in-flight.ts';
 import type { Settings } from '../../libs/config/settings.ts';
@@ -15,7 +16,9 @@ export class LiveRequests {
   readonly #dispatcher: Dispatcher;
   readonly #settings: Settings;
   readonly #timedOut: GatewayError;
-  readonly #running = new InFlight<AbortController>();
+  readonly #running = new InFlight<{ controller: AbortController; raw: ServerResponse }>();
+  /** An open connection can still bring a request after the drain has run out, or is over. */
+  #closed = false;
 
   constructor(dispatcher: Dispatcher, settings: Settings) {
     this.#dispatcher = dispatcher;
@@ -38,8 +41,9 @@ export class LiveRequests {
     const timer = setTimeout(() => controller.abort(this.#timedOut), requestTimeoutMs);
     const left = (): void => controller.abort(CALLER_LEFT);
     if (raw.destroyed) left();
+    if (this.#closed) controller.abort(SHUTTING_DOWN);
     raw.on('close', left);
-    this.#running.add(id, controller);
+    this.#running.add(id, { controller, raw });
     try {
       const job: Job = {
         ...asked,
@@ -52,6 +56,8 @@ export class LiveRequests {
       response.end(
         await this.#dispatcher.run(job, (opening, bytes, delivered) => response.content(opening, bytes, delivered)),
       );
+      // An answer that a slow reader has not taken yet is still in hand: a drain waits for it, and the deadline ends it.
+      if (!raw.writableFinished) await finished(raw, { signal: controller.signal }).catch(() => raw.destroy());
     } finally {
       clearTimeout(timer);
       raw.off('close', left);
@@ -59,7 +65,12 @@ export class LiveRequests {
     }
   }
 
-  drain(graceMs: number): Promise<void> {
-    return this.#running.drain(graceMs, (controller) => controller.abort(SHUTTING_DOWN));
+  async drain(graceMs: number): Promise<void> {
+    for (const { raw } of this.#running.values()) if (!raw.headersSent) raw.setHeader('connection', 'close');
+    await this.#running.drain(graceMs, ({ controller }) => {
+      this.#closed = true;
+      controller.abort(SHUTTING_DOWN);
+    });
+    this.#closed = true;
   }
 }

@@ -3,6 +3,7 @@ import { GatewayError } from '../../libs/common/gateway-error.ts';
 import type { Config } from '../../libs/config/config.ts';
 import type { Client } from '../../libs/config/schemas/clients.ts';
 import type { Host } from '../../libs/host/host.ts';
+import { discardBody } from '../../libs/host/listener.ts';
 import { problemOf } from '../../libs/host/problem-of.ts';
 import { errorBody } from '../../libs/protocol/errors.ts';
 import { readRequest } from '../../libs/protocol/request.ts';
@@ -31,8 +32,10 @@ function read(protocol: Protocol, { url, headers, body }: FastifyRequest): Clien
   return readRequest(protocol, url, headers, (body as Buffer | undefined) ?? NO_BODY);
 }
 
-function noSuchEndpoint({ method }: FastifyRequest): GatewayError {
-  const message = `There is no such ${method} endpoint. Turnout has GET /v1/models and POST ${[...ENDPOINTS.keys()].join(', ')}.`;
+function noSuchEndpoint({ method, url }: FastifyRequest): GatewayError {
+  const message = url.startsWith('/v1/v1/')
+    ? 'The path has /v1 twice. This client adds /v1 itself, so leave it out of the base URL.'
+    : `There is no such ${method} endpoint. Turnout has GET /v1/models and POST ${[...ENDPOINTS.keys()].join(', ')}.`;
   return new GatewayError({ status: 404, code: 'unknown_url', message });
 }
 
@@ -50,9 +53,10 @@ export function addRoutes(api: FastifyInstance, { fleet, log, metrics }: Host, l
     request.caller = { client: authenticate(request.headers, config.required), config: config.required };
     done();
   });
-  api.setErrorHandler((error: FastifyError, request, reply) => {
+  api.setErrorHandler(async (error: FastifyError, request, reply) => {
     const problem = problemOf(error, BODY_LIMIT_BYTES, log);
     refused.inc({ status: problem.status });
+    await discardBody(reply);
     return reply
       .code(problem.status)
       .headers(problemHeaders(problem))

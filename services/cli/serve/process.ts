@@ -6,7 +6,7 @@ import { ROLES, type Role } from '../../../libs/fleet/advert.ts';
 import { Fleet } from '../../../libs/fleet/fleet.ts';
 import { Link } from '../../../libs/fleet/link.ts';
 import type { Host, StartRole, Stop } from '../../../libs/host/host.ts';
-import { createListener } from '../../../libs/host/listener.ts';
+import { createListener, stopAccepting } from '../../../libs/host/listener.ts';
 import type { Report } from '../../../libs/setup/report.ts';
 import { causeOf, createLog } from '../../../libs/telemetry/log.ts';
 import { Metrics } from '../../../libs/telemetry/metrics.ts';
@@ -90,7 +90,7 @@ export async function startProcess(given: Settings, roles: readonly Role[], repo
     const stop = async (): Promise<void> => {
       log.info('draining');
       checks.set('shutdown', () => ({ cause: 'the process is draining', blocking: true }));
-      listener.server.close();
+      stopAccepting(listener);
       await stopAll();
     };
     return { host, roles, url, clientKey, stop };
