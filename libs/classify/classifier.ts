@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { packagePath } from '../common/package-path.ts';
+import { Thread } from '../common/thread.ts';
 import { excerpt } from './excerpt.ts';
 import { type Classification, type ClassifierSettings, type Example, type Labels, UNKNOWN_LABELS } from './labels.ts';
-import { Thread } from './thread.ts';
 import type { WorkerApi } from './worker.ts';
 
 const MODEL = 'Xenova/all-MiniLM-L6-v2';

@@ -1,4 +1,5 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
+import { serve } from '../common/thread.ts';
 import type { ClassifierOptions } from './classifier.ts';
 import { buildIndex, type ExampleIndex } from './example-index.ts';
 import { fullEmbedder } from './full-embedder.ts';
@@ -7,7 +8,6 @@ import { loadOnnxModel, type OnnxModel } from './onnx-model.ts';
 import { Reader } from './reader.ts';
 import { starterExamples } from './starter.ts';
 import { StaticEmbedder } from './static-embedder.ts';
-import { serve } from './thread.ts';
 
 const { modelDir, cacheDir } = workerData as ClassifierOptions;
 let model: OnnxModel | undefined;

@@ -1,6 +1,6 @@
 import type { ClassifierSettings, Example } from '../classify/labels.ts';
 import type { CatalogModels } from './schemas/catalog.ts';
-import type { Client } from './schemas/clients.ts';
+import type { Budget, Client } from './schemas/clients.ts';
 import type { ModelEntry } from './schemas/models.ts';
 import type { CalibrationSettings, Profile } from './schemas/profiles.ts';
 import type { Provider } from './schemas/providers.ts';
@@ -12,6 +12,8 @@ import type { Provider } from './schemas/providers.ts';
 export interface Config {
   /** Includes the built-in clients. One without `key_sha256` is off. */
   clients: Client[];
+  /** Of the whole fleet. */
+  budget?: Budget;
   providers: Record<string, Provider>;
   profiles: Record<string, Profile>;
   /** Chains are already followed, so a target is never an alias. */
@@ -27,4 +29,6 @@ export interface Config {
   /** By the name that the provider has in `providers`. */
   catalog: Record<string, CatalogModels>;
   admin_key_sha256?: string;
+  /** The names that the operator has paused, which `control` adds. Absent while there are none. */
+  paused?: Record<'client' | 'provider' | 'node', string[]>;
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Config } from './config.ts';
 import { own } from './own.ts';
-import type { FileReport } from './report.ts';
+import { FileReport } from './report.ts';
 import { type CatalogModels, catalogModelSchema } from './schemas/catalog.ts';
 
 const FETCH_AGAIN = 'download it again from https://models.dev/api.json';
@@ -14,7 +14,7 @@ const catalogFileSchema = z.union([
 ]);
 
 /** The providers of catalog.json by their id in it, with each model as the file has it. */
-type CatalogIndex = z.output<typeof indexSchema>;
+export type CatalogIndex = z.output<typeof indexSchema>;
 
 /** Reads Sibyl's stored copy of the models.dev index, or the index itself. */
 export function parseCatalog(text: string, report: FileReport): CatalogIndex {
@@ -30,6 +30,13 @@ export function parseCatalog(text: string, report: FileReport): CatalogIndex {
     );
     return {};
   }
+}
+
+/** The newer, downloaded entry of a model takes the place of the folder's. A download that cannot be read adds nothing. */
+export function withDownloaded(index: CatalogIndex, downloaded = ''): CatalogIndex {
+  const fresh = Object.entries(parseCatalog(downloaded, new FileReport('')));
+  const merged = fresh.map(([id, { models }]) => [id, { models: { ...own(index, id)?.models, ...models } }]);
+  return { ...index, ...Object.fromEntries(merged) };
 }
 
 function reduceModels(id: string, models: Record<string, unknown>, report: FileReport): CatalogModels {

@@ -4,7 +4,7 @@ import { checkProfiles } from './check-profiles.ts';
 import { completeClients, type KeyHashes } from './clients.ts';
 import type { Config } from './config.ts';
 import type { ConfigIssue } from './issue.ts';
-import { parseCatalog, reduceCatalog } from './parse-catalog.ts';
+import { parseCatalog, reduceCatalog, withDownloaded } from './parse-catalog.ts';
 import { parseExamples } from './parse-examples.ts';
 import { parseYaml } from './parse-yaml.ts';
 import { FileReport } from './report.ts';
@@ -23,7 +23,8 @@ export const CONFIG_FILES = [
 ] as const;
 
 export type ConfigFile = (typeof CONFIG_FILES)[number];
-export type ConfigTexts = Partial<Record<ConfigFile, string>>;
+/** `downloaded` is the last download from models.dev, which is not kept in the configuration folder. */
+export type ConfigTexts = Partial<Record<ConfigFile | 'downloaded', string>>;
 
 export interface ConfigResult {
   /** Present exactly when there are no errors. */
@@ -53,19 +54,20 @@ export function parseConfig(texts: ConfigTexts, hashes: KeyHashes = {}): ConfigR
     return { config: errors.length === 0 ? config : undefined, errors, warnings };
   };
 
-  const listed = parseYaml(text('clients.yaml'), clientsFileSchema, {}, reports['clients.yaml'])?.clients;
+  const listed = parseYaml(text('clients.yaml'), clientsFileSchema, {}, reports['clients.yaml']);
   const providers = parseYaml(text('providers.yaml'), providersFileSchema, {}, reports['providers.yaml'])?.providers;
   const routing = parseYaml(text('profiles.yaml'), profilesFileSchema, {}, reports['profiles.yaml']);
   const models = parseYaml(text('models.json'), modelsFileSchema, [], reports['models.json']);
   const examples = parseExamples(text('examples.jsonl'), reports['examples.jsonl']);
-  const index = parseCatalog(text('catalog.json'), reports['catalog.json']);
-  const clients = listed && completeClients(listed, hashes, reports['clients.yaml']);
+  const index = withDownloaded(parseCatalog(text('catalog.json'), reports['catalog.json']), texts.downloaded);
+  const clients = listed && completeClients(listed.clients, hashes, reports['clients.yaml']);
   if (!clients || !providers || !routing || !models) return result();
 
   const config: Config = {
     ...routing,
     aliases: flattenAliases(routing.aliases, reports['profiles.yaml']),
     clients,
+    budget: listed?.budget,
     providers,
     examples,
     models,

@@ -7,6 +7,7 @@ import type { Hold, Ledger } from '../fleet/ledger.ts';
 import type { Head, Order } from '../fleet/messages.ts';
 import { type Plan, REQUEST_CLASSES, type Route } from '../routing/types.ts';
 import { LONGEST_RETRY_MS } from './next-step.ts';
+import { clientPause, providerPause } from './pauses.ts';
 import { budgetSpent, charge, cutAllowance, type Quote, quote } from './quote.ts';
 import { LOST, paused, slow, UNSENT } from './setbacks.ts';
 import type { Attempted, Job, Opening, Setback, Sink } from './types.ts';
@@ -52,7 +53,8 @@ export class Attempt {
 
   async run(): Promise<Attempted> {
     try {
-      const setback = await this.#prepare();
+      // Again afterwards, as a pause may have begun during the wait.
+      const setback = this.#pause() ?? (await this.#prepare()) ?? this.#pause();
       return setback ? this.#conclude({ kind: 'unsent' }, setback) : this.#conclude(await this.#send());
     } catch (error) {
       const known = error instanceof GatewayError;
@@ -60,6 +62,11 @@ export class Attempt {
       if (!known) throw error;
       return attempted;
     }
+  }
+
+  #pause(): Setback | undefined {
+    const { config } = this.#means.fleet.link;
+    return clientPause(config, this.#turn.job) ?? providerPause(config, this.#turn.route);
   }
 
   async #prepare(): Promise<Setback | undefined> {
@@ -74,7 +81,7 @@ export class Attempt {
     const quoted = quote(job, route.provider, route);
     // Waiting for money must not keep a place from a client that has some.
     const hold = await this.#means.ledger.hold(quoted.ask, job.signal, () => this.#giveUpPlace());
-    if (hold.kind === 'spent') return { kind: 'spent', problem: budgetSpent(job, route, hold.meter) };
+    if (hold.kind === 'spent') return { kind: 'spent', problem: budgetSpent(route, hold.meter) };
     this.#paying = { quote: quoted, hold, cutToTokens: cutAllowance(quoted, hold.nanos) };
     return this.#leave ? undefined : this.#enter();
   }

@@ -1,7 +1,8 @@
 import { isProviderLane } from '../fleet/advert.ts';
 import { toUsd } from '../pricing/money.ts';
-import type { Usage } from '../pricing/types.ts';
-import type { Decision } from '../records/decision-log.ts';
+import type { Nanos, Usage } from '../pricing/types.ts';
+import { promptTotal } from '../protocol/reply/tally.ts';
+import type { AttemptRecord, Decision } from '../records/decision-log.ts';
 import type { Attempted, Job, Outcome } from './types.ts';
 
 const MAX_NAME_CHARS = 200;
@@ -11,8 +12,27 @@ function sum(attempts: readonly Attempted[], amount: (usage: Usage) => number): 
   return attempts.reduce((total, { usage }) => total + (usage ? amount(usage) : 0), 0) || undefined;
 }
 
+function withOwnShare({ record, usage, nanos, setback }: Attempted): AttemptRecord {
+  return {
+    ...record,
+    prompt_tokens: usage && promptTotal(usage),
+    completion_tokens: usage?.output,
+    cost_usd: nanos ? toUsd(nanos) : undefined,
+    error: setback?.problem.message.slice(0, MAX_ERROR_CHARS),
+  };
+}
+
+const isUnpriced = ({ lane, usage, nanos }: Attempted): boolean =>
+  usage !== undefined && nanos === undefined && isProviderLane(lane);
+
+/** What a request's attempts cost together. Undefined if one of them has no price. */
+export function costOf(attempts: readonly Attempted[]): Nanos | undefined {
+  return attempts.some(isUnpriced) ? undefined : attempts.reduce((total, { nanos }) => total + (nanos ?? 0), 0);
+}
+
 /** The decision log's line for a request. Tokens and cost cover all of its attempts. */
-export function decisionOf(job: Job, { plan, attempts, opening, setback }: Outcome, now: number): Decision {
+export function decisionOf(job: Job, outcome: Outcome, now: number): Decision {
+  const { attempts, opening, setback, cache, plan = opening?.plan } = outcome;
   const sent = attempts.filter(({ record }) => record.result !== 'unsent');
   return {
     time: new Date(job.startedAt).toISOString(),
@@ -25,17 +45,20 @@ export function decisionOf(job: Job, { plan, attempts, opening, setback }: Outco
     difficulty: plan?.labels?.difficulty,
     route: opening?.route.id ?? attempts.at(-1)?.record.route,
     status: setback?.problem.status ?? opening?.head.status ?? 200,
-    prompt_tokens: sum(sent, (usage) => usage.input + usage.cacheRead + usage.cacheWrite + usage.cacheWriteLong),
+    prompt_tokens: sum(sent, promptTotal),
     completion_tokens: sum(sent, (usage) => usage.output),
     cache_read_tokens: sum(sent, (usage) => usage.cacheRead),
     cache_write_tokens: sum(sent, (usage) => usage.cacheWrite + usage.cacheWriteLong),
     cost_usd: toUsd(sent.reduce((total, { nanos }) => total + (nanos ?? 0), 0)) || undefined,
-    unpriced: sent.some(({ lane, usage, nanos }) => usage && nanos === undefined && isProviderLane(lane)) || undefined,
+    unpriced: sent.some(isUnpriced) || undefined,
     latency_ms: now - job.startedAt,
     error: setback?.problem.message.slice(0, MAX_ERROR_CHARS),
     id: job.id,
     estimated: sent.some(({ usage, nanos }) => (usage ? usage.estimated : Boolean(nanos))) || undefined,
     removed: plan?.removed.length ? plan.removed : undefined,
-    attempts: sent.length > 0 ? sent.map(({ record }) => record) : undefined,
+    attempts: sent.length > 0 ? sent.map(sent.length > 1 ? withOwnShare : ({ record }) => record) : undefined,
+    batch: job.batch?.id,
+    tags: job.marks?.tags,
+    cache,
   };
 }

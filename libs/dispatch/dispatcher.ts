@@ -1,3 +1,4 @@
+import { AnswerCache } from '../answer-cache/answer-cache.ts';
 import { sleep } from '../common/abortable.ts';
 import { GatewayError, INTERNAL_PROBLEM } from '../common/gateway-error.ts';
 import { Attempts } from '../fleet/attempts.ts';
@@ -9,6 +10,7 @@ import { causeOf, warner } from '../telemetry/log.ts';
 import type { Metrics } from '../telemetry/metrics.ts';
 import { Attempt, type Means } from './attempt.ts';
 import { nextStep } from './next-step.ts';
+import { afterPause, clientPause } from './pauses.ts';
 import { Planner } from './planner.ts';
 import { Recorder } from './recorder.ts';
 import type { Attempted, Job, Outcome, Setback, Sink } from './types.ts';
@@ -26,6 +28,7 @@ export class Dispatcher {
   readonly #means: Means;
   readonly #planner: Planner;
   readonly #recorder: Recorder;
+  readonly #cache: AnswerCache;
 
   constructor(fleet: Fleet, dataDir: string, metrics: Metrics) {
     const { link } = fleet;
@@ -35,6 +38,7 @@ export class Dispatcher {
       windows: new Windows(link.presence, warner(link.log, 'cannot review the waiting requests')),
       ledger: new Ledger(link, dataDir),
     };
+    this.#cache = new AnswerCache(link);
     this.#planner = new Planner(fleet);
     this.#recorder = new Recorder(this.#means, dataDir, metrics);
   }
@@ -55,6 +59,21 @@ export class Dispatcher {
 
   /** Never rejects. Every outcome is on record by the time that it is returned. */
   async run(job: Job, sink: Sink, planned?: Plan): Promise<Outcome> {
+    const outcome = await this.#serve(job, sink, planned);
+    this.#recorder.record(job, outcome);
+    return outcome;
+  }
+
+  #serve(job: Job, sink: Sink, planned?: Plan): Outcome | Promise<Outcome> {
+    const setback = job.class === 'live' && clientPause(this.#means.fleet.link.config, job);
+    if (setback) return { attempts: [], setback };
+    if (!job.client.cache) return this.#ask(job, sink, planned);
+    return this.#cache
+      .serve(job, sink, (through) => this.#ask(job, through, planned))
+      .catch((error) => ({ attempts: [], setback: this.#stopped(job, error) }));
+  }
+
+  async #ask(job: Job, sink: Sink, planned?: Plan): Promise<Outcome> {
     const outcome: Outcome = { attempts: [] };
     try {
       const plan = planned ?? (await this.#planner.plan(job));
@@ -64,13 +83,15 @@ export class Dispatcher {
       Object.assign(outcome, { opening, bytes, setback });
       if (opening && !setback) this.#planner.remember(job, opening);
     } catch (error) {
-      const known = error instanceof GatewayError;
-      if (!known)
-        this.#means.fleet.link.log.error({ id: job.id, cause: causeOf(error) }, 'a request failed unexpectedly');
-      outcome.setback = { kind: 'stopped', problem: known ? error.problem : INTERNAL_PROBLEM };
+      outcome.setback = this.#stopped(job, error);
     }
-    this.#recorder.record(job, outcome);
     return outcome;
+  }
+
+  #stopped(job: Job, error: unknown): Setback {
+    if (error instanceof GatewayError) return { kind: 'stopped', problem: error.problem };
+    this.#means.fleet.link.log.error({ id: job.id, cause: causeOf(error) }, 'a request failed unexpectedly');
+    return { kind: 'stopped', problem: INTERNAL_PROBLEM };
   }
 
   async close(): Promise<void> {
@@ -126,7 +147,10 @@ export class Dispatcher {
       const executors = link.presence.census.lanes.get(lane)?.executors ?? 0;
       const local = route.provider === undefined;
       const msLeft = job.deadline - Date.now();
-      const step = nextStep({ setback, times, local, executors, hasNext, msLeft, canWait: job.batch !== undefined });
+      const step =
+        setback.kind === 'paused'
+          ? await afterPause(link.config, job, route)
+          : nextStep({ setback, times, local, executors, hasNext, msLeft, canWait: job.batch !== undefined });
       if (step.kind !== 'retry') return { attempted, final: step.kind === 'stop' };
       await sleep(step.afterMs, job.signal);
     }

@@ -2,10 +2,11 @@ import type { Problem } from '../common/gateway-error.ts';
 import type { Ending } from '../fleet/attempts.ts';
 import type { Ask } from '../fleet/ledger-store.ts';
 import { cost } from '../pricing/cost.ts';
-import { clientMeters, type Meter, utcDay } from '../pricing/meters.ts';
+import { clientMeters, conversationMeter, fleetMeters, type Meter, utcDay } from '../pricing/meters.ts';
 import { modelTerms } from '../pricing/terms.ts';
 import type { Nanos, Price } from '../pricing/types.ts';
 import { type WorstCase, worstCase } from '../pricing/worst-case.ts';
+import { conversationKey } from '../protocol/question.ts';
 import type { Route } from '../routing/types.ts';
 import type { Job } from './types.ts';
 
@@ -20,15 +21,24 @@ export interface Quote {
   priced?: { price: Price; worst: WorstCase; safeCutTokens: number };
 }
 
+/** The narrowest comes first, since asks wait in line by their first meter. */
+function metersOf({ client, config, request, marks, startedAt, class: rank }: Job): Meter[] {
+  const day = utcDay(startedAt);
+  const meters = [...clientMeters(client, day), ...fleetMeters(config.budget, day)];
+  if (!client.budget?.conversation_usd || rank !== 'live') return meters;
+  return [conversationMeter(client, conversationKey(request, marks?.conversation), day), ...meters];
+}
+
 export function quote(job: Job, provider: string, route: Route): Quote {
-  const meters = clientMeters(job.client, utcDay(job.startedAt));
+  const meters = metersOf(job);
+  const purpose = { batch: job.batch?.id, tags: job.marks?.tags };
   if (job.batch?.meter) meters.push(job.batch.meter);
   const share = job.batch && BATCH_SHARE;
   const terms = modelTerms(job.config, provider, route.model);
   if (!terms.price) {
     // No budget can pay an unknown price.
     const nanos = meters.some(({ limit }) => limit) ? Number.MAX_SAFE_INTEGER : 0;
-    return { ask: { meters, least: nanos, most: nanos, share } };
+    return { ask: { meters, purpose, least: nanos, most: nanos, share } };
   }
   const { facts } = job.request;
   const allowance = Math.min(facts.maxOutputTokens ?? Infinity, route.maxOutputTokens ?? Infinity);
@@ -37,7 +47,7 @@ export function quote(job: Job, provider: string, route: Route): Quote {
   const holdFor = (tokens: number): Nanos => worst.inputNanos + tokens * worst.nanosPerOutputToken;
   const least = holdFor(job.class === 'live' ? worst.minOutputTokens : worst.outputTokens);
   return {
-    ask: { meters, least, most: holdFor(worst.outputTokens), share },
+    ask: { meters, purpose, least, most: holdFor(worst.outputTokens), share },
     priced: { price: terms.price, worst, safeCutTokens },
   };
 }
@@ -57,8 +67,7 @@ export function charge({ priced }: Quote, held: Nanos, ending: Ending): Nanos {
   return Math.min(cost(priced.price, usage), usage.estimated ? held : Infinity);
 }
 
-export function budgetSpent(job: Pick<Job, 'client'>, route: Route, meter: Meter): Problem {
-  const whose = meter.limit?.ofBatch ? 'this batch' : `client "${job.client.name}"`;
-  const message = `What is left of the ${meter.limit?.label} of ${whose} cannot pay for this request on ${route.id}.`;
+export function budgetSpent(route: Route, meter: Meter): Problem {
+  const message = `What is left of the ${meter.limit?.label} cannot pay for this request on ${route.id}.`;
   return { status: 429, code: 'budget_exceeded', message, final: true };
 }

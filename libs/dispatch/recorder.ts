@@ -28,6 +28,7 @@ export class Recorder {
   readonly #wait: Histogram<'lane'>;
   readonly #tokens: Counter<'lane' | 'kind'>;
   readonly #spend: Counter<'client' | 'lane'>;
+  readonly #lookups: Counter<'client' | 'result'>;
 
   constructor({ fleet, ledger, windows }: Means, dataDir: string, metrics: Metrics) {
     this.#decisions = decisionWriter(dataDir, warner(fleet.link.log, 'cannot write the decision log'));
@@ -37,6 +38,7 @@ export class Recorder {
     this.#wait = metrics.seconds('attempt_wait', 'Waiting for a slot and for a hold.', ['lane']);
     this.#tokens = metrics.counter('tokens', 'Tokens used.', ['lane', 'kind']);
     this.#spend = metrics.counter('spend_usd', 'Provider spend, in US dollars.', ['client', 'lane']);
+    this.#lookups = metrics.counter('answer_cache', 'Look-ups in the answer cache.', ['client', 'result']);
     metrics.gauge('held_usd', 'Money on hold for calls in flight.', [], () => [[{}, toUsd(ledger.heldNanos)]]);
     metrics.gauge('hold_waiting_requests', 'Requests waiting for a hold.', [], () => [[{}, ledger.waiting]]);
     metrics.gauge('lane_waiting_requests', 'Requests waiting for room in a lane.', ['lane'], () =>
@@ -54,6 +56,7 @@ export class Recorder {
 
     this.#requests.inc({ client: job.client.name, protocol: facts.protocol, status: decision.status });
     this.#duration.observe({ protocol: facts.protocol }, decision.latency_ms / 1000);
+    if (outcome.cache) this.#lookups.inc({ client: job.client.name, result: outcome.cache });
     for (const attempted of outcome.attempts) this.#count(job, attempted);
   }
 

@@ -7,6 +7,7 @@ import type { Nanos, Usage } from '../pricing/types.ts';
 import type { ClientRequest, FailureKind } from '../protocol/types.ts';
 import type { AttemptRecord } from '../records/decision-log.ts';
 import type { Hint, Plan, RequestClass, Route } from '../routing/types.ts';
+import type { Marks } from './marks.ts';
 
 /** One request, as its owner hands it to the dispatcher. */
 export interface Job {
@@ -16,6 +17,7 @@ export interface Job {
   config: Config;
   hint: Hint;
   request: ClientRequest;
+  marks?: Marks;
   startedAt: number;
   deadline: number;
   /** Aborted, with a GatewayError as the reason, when the caller leaves or the deadline passes. */
@@ -46,10 +48,11 @@ export type Sink = (opening: Opening, bytes: Buffer, delivered: () => void) => v
  * - `slow`: a local model did not start to answer in time.
  * - `lost`: its executor died.
  * - `unsent`: it came back untouched, which costs no try.
+ * - `paused`: the operator has paused its client or its provider.
  * - `stopped`: the caller left, or the deadline passed.
  */
 export interface Setback {
-  kind: FailureKind | 'spent' | 'absent' | 'busy' | 'slow' | 'lost' | 'unsent' | 'stopped';
+  kind: FailureKind | 'spent' | 'absent' | 'busy' | 'slow' | 'lost' | 'unsent' | 'paused' | 'stopped';
   problem: Problem;
   /** The upstream's own error, for the client alone. */
   body?: string;
@@ -72,4 +75,6 @@ export interface Attempted {
 export interface Outcome extends Pick<Attempted, 'opening' | 'bytes' | 'setback'> {
   plan?: Plan;
   attempts: Attempted[];
+  /** Set if the answer cache was asked. A hit has no attempts, and its `bytes` are the whole answer, even of a stream. */
+  cache?: 'hit' | 'miss';
 }

@@ -18,14 +18,15 @@ interface Line {
 
 /** A batch's asks stand in a line of their own, so that no live request waits behind them. */
 const accountOf = ({ ask }: Waiter): string =>
-  ask.share ? `batch ${ask.meters.at(-1)?.name}` : (ask.meters[0]?.name ?? '');
+  ask.share ? `batch ${ask.purpose?.batch}` : (ask.meters[0]?.name ?? '');
 
 /** The asks that have no verdict yet, first come first served on each account. */
 export class HoldQueue {
   readonly #lines = new Map<string, Line>();
+  #size = 0;
 
   get size(): number {
-    return [...this.#lines.values()].reduce((sum, line) => sum + line.waiters.size, 0);
+    return this.#size;
   }
 
   /** Whether asking again at once could help, without anything having been settled. */
@@ -37,6 +38,7 @@ export class HoldQueue {
     const line = this.#lines.get(accountOf(waiter)) ?? { waiters: new Set(), blocked: false };
     this.#lines.set(accountOf(waiter), line);
     line.waiters.add(waiter);
+    this.#size++;
     if (line.blocked) waiter.blocked();
   }
 
@@ -45,6 +47,7 @@ export class HoldQueue {
     const line = this.#lines.get(accountOf(waiter));
     const removed = line?.waiters.delete(waiter) ?? false;
     if (line?.waiters.size === 0) this.#lines.delete(accountOf(waiter));
+    if (removed) this.#size--;
     return removed;
   }
 
@@ -70,6 +73,7 @@ export class HoldQueue {
   failAll(error: unknown): void {
     const waiters = [...this.#lines.values()].flatMap((line) => [...line.waiters]);
     this.#lines.clear();
+    this.#size = 0;
     for (const waiter of waiters) waiter.failed(error);
   }
 }

@@ -90,6 +90,26 @@ export class Keys {
     return this.#key('health', 'probe', route);
   }
 
+  /** String: one cached answer. */
+  answer(client: string, name: string): string {
+    return this.#key('answer', client, name);
+  }
+
+  /** Sorted set: when each of a client's cached answers expires. */
+  answerExpiries(client: string): string {
+    return this.#key('answers', client, 'expiries');
+  }
+
+  /** Hash: the bytes of each of a client's cached answers, and their `total`. */
+  answerSizes(client: string): string {
+    return this.#key('answers', client, 'sizes');
+  }
+
+  /** String: exists while some owner is getting an answer for the cache. */
+  flight(name: string): string {
+    return this.#key('flight', name);
+  }
+
   /** String: the route that serves one tool loop. */
   loop(client: string, turn: string): string {
     return this.#key('loop', client, turn);

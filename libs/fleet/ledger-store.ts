@@ -1,7 +1,7 @@
-import { endedBefore, METER_LIFE_MS, type Meter, utcDay } from '../pricing/meters.ts';
+import { briefLifeMs, endedBefore, METER_LIFE_MS, type Meter, utcDay } from '../pricing/meters.ts';
 import type { Nanos } from '../pricing/types.ts';
 import { JournalReader } from '../records/journal.ts';
-import { type Lapse, partsOf } from '../records/tally.ts';
+import { type Lapse, type Purpose, partsOf } from '../records/tally.ts';
 import type { Script, Store } from './redis.ts';
 
 /** After a loss, no hold is granted for this long, so that every owner can restate the holds that it has. */
@@ -18,6 +18,8 @@ export interface Position {
 
 export interface Ask {
   meters: readonly Meter[];
+  /** Goes in the journal with the cost. */
+  purpose?: Purpose;
   /** Below this, the budget counts as spent. */
   least: Nanos;
   most: Nanos;
@@ -59,10 +61,15 @@ export class LedgerStore {
     const { tally } = await new JournalReader(this.#dataDir).catchUp();
     const parts = partsOf(tally).filter(({ meter }) => !endedBefore(meter, utcDay(Date.now() - DAY_MS)));
     const firstEver = this.#epoch === '' && parts.length === 0 && !(await redis.exists(keys.ledgerEpoch));
-    const amounts = parts.flatMap(({ owner, nanos, reserved }) => [owner, nanos, reserved ?? -1]);
+    const amounts = parts.flatMap(({ owner, meter, nanos, reserved }) => [
+      owner,
+      nanos,
+      reserved ?? -1,
+      briefLifeMs(meter) ?? METER_LIFE_MS,
+    ]);
     await this.#restore(
       [keys.ledgerEpoch, keys.ledgerPause, ...parts.map(({ meter }) => keys.meter(meter))],
-      [epoch, firstEver ? 0 : RESTATE_MS, METER_LIFE_MS, ...amounts],
+      [epoch, firstEver ? 0 : RESTATE_MS, ...amounts],
     );
     this.#epoch = epoch;
   }
@@ -98,7 +105,14 @@ export class LedgerStore {
         this.#epoch,
         step ?? ++this.#sequence,
         METER_LIFE_MS,
-        JSON.stringify([...positions.values()].map(({ spent, held, heldForBatches }) => [spent, held, heldForBatches])),
+        JSON.stringify(
+          [...positions].map(([name, { spent, held, heldForBatches }]) => [
+            spent,
+            held,
+            heldForBatches,
+            briefLifeMs(name) ?? 0,
+          ]),
+        ),
         JSON.stringify(asks.map((ask) => [ask.least, ask.most, ask.share !== undefined, ...limits(ask)])),
         Number(step !== undefined),
       ],

@@ -1,7 +1,7 @@
 import { abortable } from '../common/abortable.ts';
 import { GatewayError } from '../common/gateway-error.ts';
 import { Routine } from '../common/routine.ts';
-import { endedBefore, type Meter, utcDay } from '../pricing/meters.ts';
+import { endedBefore, type Meter, surplusConversations, utcDay } from '../pricing/meters.ts';
 import type { Nanos } from '../pricing/types.ts';
 import { journalWriter } from '../records/journal.ts';
 import type { LineWriter } from '../records/line-writer.ts';
@@ -93,7 +93,7 @@ export class Ledger {
     await Promise.all([this.#syncs.stop(), this.#journal.close()]);
   }
 
-  #open({ meters, share }: Ask, nanos: Nanos): Hold {
+  #open({ meters, share, purpose }: Ask, nanos: Nanos): Hold {
     const names = meters.map(({ name }) => name);
     this.#book(names, 0, nanos, share !== undefined);
     const settle: Hold['settle'] = (outcome) => {
@@ -103,6 +103,7 @@ export class Ledger {
         time: Date.now(),
         owner: this.#link.presence.id,
         meters: names,
+        ...purpose,
         ...outcome,
       });
       if (this.#queue.size > 0) this.#syncs.run();
@@ -182,11 +183,20 @@ export class Ledger {
     this.#queue.block(waiters.filter((_, index) => verdicts[index]?.kind === 'wait'));
   }
 
+  /** A meter is first restated as empty, which takes it out of Redis, and is dropped here on the next round. */
+  #forgetSurplus(): void {
+    const idle = [...this.#positions].filter(([, { held }]) => held === 0);
+    for (const [name, { spent }] of idle) if (spent === 0 && !this.#changed.has(name)) this.#positions.delete(name);
+    const counts = idle.flatMap(([meter, { spent }]) => (spent > 0 ? [{ meter, nanos: spent }] : []));
+    for (const { meter, nanos } of surplusConversations(counts)) this.#book([meter], -nanos, 0, false);
+  }
+
   async #tidy(): Promise<void> {
     const day = utcDay(Date.now() - TWO_DAYS_MS);
     for (const [name, { held }] of this.#positions) {
       if (held === 0 && !this.#changed.has(name) && endedBefore(name, day)) this.#positions.delete(name);
     }
+    this.#forgetSurplus();
     if (!this.#link.store.connected) return;
     for (const lapse of await this.#store.chargeLapsed((owner) => this.#link.presence.has(owner))) {
       this.#link.log.warn({ owner: lapse.owner }, 'a process died with money on hold, which now counts as spent');

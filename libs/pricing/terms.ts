@@ -2,7 +2,7 @@ import type { Config } from '../config/config.ts';
 import { own } from '../config/own.ts';
 import type { CatalogCost, CatalogRates } from '../config/schemas/catalog.ts';
 import type { PriceEntry } from '../config/schemas/providers.ts';
-import { ANTHROPIC_MODELS } from './built-in.ts';
+import { builtInModels } from './built-in.ts';
 import type { ModelTerms, Price, Rates } from './types.ts';
 
 /** Multiples of the input price that stand in for a price which is not stated. */
@@ -82,13 +82,13 @@ export function modelTerms(config: Pick<Config, 'providers' | 'catalog'>, provid
 
   const entry = find(settings.prices);
   const listed = find(own(config.catalog, provider));
-  const builtIn = settings.type === 'anthropic' ? find(ANTHROPIC_MODELS) : undefined;
+  const builtIn = find(builtInModels(provider, settings));
   const stated = statedCost(entry, listed?.cost ?? builtIn?.cost);
   return {
     price: stated && completePrice(stated),
-    context: entry?.context ?? listed?.context,
-    maxOutput: entry?.max_output ?? listed?.max_output,
-    tools: listed?.tools,
-    images: listed?.images,
+    context: entry?.context ?? listed?.context ?? builtIn?.context,
+    maxOutput: entry?.max_output ?? listed?.max_output ?? builtIn?.max_output,
+    tools: listed?.tools ?? builtIn?.tools,
+    images: listed?.images ?? builtIn?.images,
   };
 }

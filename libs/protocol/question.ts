@@ -33,6 +33,14 @@ export function question(request: ClientRequest): string {
   return turn ? ownWords(turn) : '';
 }
 
+/** Equal for all requests of one conversation: by the name that its caller gave it, or else by how it opens. */
+export function conversationKey(request: ClientRequest, name: string | undefined): string {
+  const { turns, user, cacheKey } = request.conversation;
+  const first = turns.find((turn) => turn.role === 'user' && ownWords(turn));
+  const known = name ?? request.json.conversation ?? [user, cacheKey, first && ownWords(first)];
+  return hash('sha256', JSON.stringify(known), 'base64url').slice(0, 16);
+}
+
 /**
  * Equal for all requests of one tool loop, and different between turns and conversations. It covers what the user
  * and the model said up to the question. Tool results are left out, since agents trim old ones as they go.

@@ -11,6 +11,11 @@ export interface AttemptRecord {
   /** For a slot and for a hold. */
   waited_ms: number;
   took_ms: number;
+  /** The rest is given only where a request had several attempts. */
+  prompt_tokens?: number;
+  completion_tokens?: number;
+  cost_usd?: number;
+  error?: string;
 }
 
 /** One line of decisions.jsonl: Sibyl's fields, then ours. It holds no text of a prompt or an answer. */
@@ -40,6 +45,9 @@ export interface Decision {
   estimated?: true;
   removed?: readonly { route: string; filter: string; reason: string }[];
   attempts?: readonly AttemptRecord[];
+  batch?: string;
+  tags?: readonly string[];
+  cache?: 'hit' | 'miss';
 }
 
 const logPath = (dataDir: string): string => join(dataDir, 'decisions.jsonl');

@@ -1,8 +1,14 @@
-import { endedBefore } from '../pricing/meters.ts';
+import { endedBefore, surplusConversations } from '../pricing/meters.ts';
 import type { Nanos, Usage } from '../pricing/types.ts';
 
+/** What money was spent for, beyond its client. */
+export interface Purpose {
+  batch?: string;
+  tags?: readonly string[];
+}
+
 /** One paid attempt, settled by its owner. */
-export interface Settlement {
+export interface Settlement extends Purpose {
   kind: 'settled';
   time: number;
   owner: string;
@@ -86,6 +92,13 @@ export function partsOf(tally: Tally): Part[] {
       reserved,
     }));
   });
+}
+
+export function forgetSurplus(tally: Tally): void {
+  for (const { owner, meter } of surplusConversations(partsOf(tally))) {
+    delete tally[owner]?.sums[meter];
+    delete tally[owner]?.lapse?.parts[meter];
+  }
 }
 
 export function forgetBefore(tally: Tally, day: string): void {

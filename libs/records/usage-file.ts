@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { writeWhole } from '../common/write-whole.ts';
-import { clientMeters, readDailyMeter } from '../pricing/meters.ts';
+import { clientMeters, fleetMeters, readDailyMeter } from '../pricing/meters.ts';
 import { toNanos, toUsd } from '../pricing/money.ts';
 import { journalDir } from './journal.ts';
 import { partsOf, type Settlement, type Tally } from './tally.ts';
@@ -35,7 +35,7 @@ async function readSettlements(path: string): Promise<Settlement[]> {
         kind: 'settled',
         time: Date.parse(day),
         owner: 'imported',
-        meters: clientMeters({ name }, day).map((meter) => meter.name),
+        meters: [...clientMeters({ name }, day), ...fleetMeters(undefined, day)].map((meter) => meter.name),
         nanos: toNanos(usd),
       })),
     );

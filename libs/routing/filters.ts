@@ -68,8 +68,11 @@ function objectionTo(candidate: Candidate, { envelope, client, config, fleet }: 
   if (!fleet.providers.has(provider)) {
     return { route, cause: 'provider_key_missing', reason: missingKey(provider, config) };
   }
-  if (!candidate.terms.price && (client.budget?.daily_usd || client.budget?.monthly_usd)) {
-    const reason = `it has no price, and the client ${client.name} has a budget. Add one under prices in providers.yaml`;
+  if (
+    !candidate.terms.price &&
+    [client.budget, config.budget].some((budget) => Object.values(budget ?? {}).some(Boolean))
+  ) {
+    const reason = `it has no price, and a budget applies to the client ${client.name}. Add one under prices in providers.yaml`;
     return { route, cause: 'model_unpriced', reason };
   }
   return undefined;

@@ -1,5 +1,6 @@
 import type { Config } from '../config/config.ts';
 import type { Client } from '../config/schemas/clients.ts';
+import { mayAskFor } from './allowed-models.ts';
 import { findDestination } from './destination.ts';
 import { findLocalModel } from './local-models.ts';
 import type { FleetView } from './types.ts';
@@ -16,7 +17,7 @@ export function listModels(client: Client, config: Config, fleet: FleetView): Li
   const isHybrid = client.policy === 'hybrid';
   const owners = new Map<string, string>();
   const add = (id: string, owner: string): void => {
-    if (!owners.has(id)) owners.set(id, owner);
+    if (!owners.has(id) && mayAskFor(client, id, config)) owners.set(id, owner);
   };
 
   const locals = [...fleet.models.keys(), ...config.models.map((entry) => entry.id)]

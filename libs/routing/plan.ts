@@ -1,6 +1,7 @@
 import type { Problem } from '../common/gateway-error.ts';
 import type { Config } from '../config/config.ts';
 import type { Protocol } from '../protocol/types.ts';
+import { mayAskFor } from './allowed-models.ts';
 import type { Features } from './conditions.ts';
 import { applyFilters, type Candidate, type Objection, type Situation, toRefusal, toRemoval } from './filters.ts';
 import { followProfile, type RuleVerdict } from './follow-profile.ts';
@@ -54,6 +55,10 @@ export function decide(envelope: Envelope, config: Config, fleet: FleetView, ver
   if (!client) return refuse({ status: 401, code: 'unknown_client', message: 'clients.yaml has no such client.' });
   const situation = { envelope, client, config, fleet };
   const { model, protocol } = envelope.facts;
+  if (!mayAskFor(client, model, config)) {
+    const message = `The client ${client.name} may not use this model. GET /v1/models lists those that it may.`;
+    return refuse({ status: 403, code: 'model_not_allowed', param: 'model', message });
+  }
 
   const profile = profileNamed(model, config);
   if (profile && takesProfiles(protocol)) return decideByProfile(profile, situation, verdicts);

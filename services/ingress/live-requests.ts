@@ -31,7 +31,10 @@ export class LiveRequests {
     return this.#running.size;
   }
 
-  async serve(asked: Pick<Job, 'client' | 'config' | 'hint' | 'request'>, raw: ServerResponse): Promise<void> {
+  async serve(
+    asked: Pick<Job, 'client' | 'config' | 'hint' | 'request' | 'marks'>,
+    raw: ServerResponse,
+  ): Promise<void> {
     const { requestTimeoutMs, keepAliveMs } = this.#settings;
     const { protocol, stream } = asked.request.facts;
     const id = randomUUID();

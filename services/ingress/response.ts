@@ -1,6 +1,8 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Problem } from '../../libs/common/gateway-error.ts';
+import { costOf } from '../../libs/dispatch/decision.ts';
 import type { Opening, Outcome } from '../../libs/dispatch/types.ts';
+import { usdText } from '../../libs/pricing/money.ts';
 import { afterKeepAlive, errorBody, keepAlive, streamError } from '../../libs/protocol/errors.ts';
 import type { Protocol } from '../../libs/protocol/types.ts';
 import { routeHeader } from '../../libs/routing/route-header.ts';
@@ -58,7 +60,7 @@ export class LiveResponse {
     this.#raw.write(waited ? afterKeepAlive(this.#protocol, bytes) : bytes, delivered);
   }
 
-  end({ plan, attempts, opening, bytes, setback }: Outcome): void {
+  end({ plan, attempts, opening, bytes, setback, cache }: Outcome): void {
     if (this.#raw.headersSent) {
       if (opening && bytes?.length) this.content(opening, bytes);
       this.#raw.end(setback && streamError(this.#protocol, setback.problem, setback.body));
@@ -68,7 +70,11 @@ export class LiveResponse {
       const body = setback.body ?? errorBody(this.#protocol, setback.problem);
       this.#whole(setback.problem.status, { ...problemHeaders(setback.problem), ...tried }, body);
     } else if (opening) {
-      this.#whole(opening.head.status, answerHeaders(opening), bytes ?? '');
+      const headers = answerHeaders(opening);
+      const nanos = costOf(attempts);
+      if (nanos !== undefined) headers['x-turnout-cost-usd'] = usdText(nanos);
+      if (cache) headers['x-turnout-cache'] = cache;
+      this.#whole(opening.head.status, headers, bytes ?? '');
     }
     clearInterval(this.#keepAlive);
   }

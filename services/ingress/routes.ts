@@ -2,6 +2,7 @@ import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from
 import { GatewayError } from '../../libs/common/gateway-error.ts';
 import type { Config } from '../../libs/config/config.ts';
 import type { Client } from '../../libs/config/schemas/clients.ts';
+import { readMarks } from '../../libs/dispatch/marks.ts';
 import type { Host } from '../../libs/host/host.ts';
 import { discardBody } from '../../libs/host/listener.ts';
 import { problemOf } from '../../libs/host/problem-of.ts';
@@ -65,7 +66,7 @@ export function addRoutes(api: FastifyInstance, { fleet, log, metrics }: Host, l
 
   const ask = (protocol: Protocol, request: FastifyRequest, reply: FastifyReply): Promise<void> => {
     const hint = parseHint(request.headers['x-sibyl-route'] as string | undefined, request.caller.client);
-    const asked = { ...request.caller, hint, request: read(protocol, request) };
+    const asked = { ...request.caller, hint, marks: readMarks(request.headers), request: read(protocol, request) };
     return live.serve(asked, reply.hijack().raw);
   };
   for (const [path, protocol] of ENDPOINTS) api.post(path, (request, reply) => ask(protocol, request, reply));

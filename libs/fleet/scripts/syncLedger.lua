@@ -2,7 +2,7 @@
 -- The owner states totals, not changes, so a call that is lost, late or repeated counts nothing twice.
 -- KEYS: epoch, pause, holders, the owner's holder hash, then the meters
 -- ARGV: owner, epoch, sequence number, a meter's life in ms,
---       JSON [[spent, held, held for batches] for each meter],
+--       JSON [[spent, held, held for batches, a brief meter's own life in ms or else 0] for each meter],
 --       JSON [[least, most, is for a batch, then for each meter its number, limit and share] for each ask]
 --       (meters count from 1; a limit of -1 is none; the share is of what is left), 1 if the owner is a reservation
 -- Returns: nil if spend must first be restored; else for each ask the amount held, -1 to wait, or -1 - n if the limit
@@ -32,6 +32,7 @@ for i, own in ipairs(cjson.decode(ARGV[5])) do
     ownHeld = own[2],
     ownBatches = own[3],
     known = was[4],
+    briefMs = own[4],
   }
 end
 
@@ -74,7 +75,8 @@ for i, meter in ipairs(meters) do
   local key = KEYS[FIRST_METER + i]
   redis.call('HSET', key, 'spent', whole(meter.spent), 'held', whole(meter.held), 'batches', whole(meter.batches),
     's:' .. owner, whole(meter.ownSpent), 'h:' .. owner, whole(meter.ownHeld), 'b:' .. owner, whole(meter.ownBatches))
-  redis.call('PEXPIRE', key, ARGV[4])
+  redis.call('PEXPIRE', key, meter.briefMs > 0 and whole(meter.briefMs) or ARGV[4])
+  if meter.briefMs > 0 and meter.spent == 0 and meter.held == 0 then redis.call('DEL', key) end
   if meter.ownHeld > 0 then redis.call('HSET', KEYS[4], key, '') else redis.call('HDEL', KEYS[4], key) end
 end
 return results
