@@ -1,6 +1,6 @@
 import type { Conversation } from './conversation.ts';
 import type { JsonSource } from './json/source.ts';
-import { isSet, type JsonObject, withField } from './json/values.ts';
+import { asText, isSet, type JsonObject, withField } from './json/values.ts';
 import type { Target } from './types.ts';
 
 /** What a translation is written from. */
@@ -26,6 +26,17 @@ export function without(holder: JsonObject, key: string, dropped: Set<string>): 
   if (!isSet(holder[key])) return holder;
   dropped.add(key);
   return withField(holder, key, undefined);
+}
+
+/** A client that asks for `auto` cannot know which model's rules its request must meet. */
+export function choseModel(json: JsonObject, { model }: Target): boolean {
+  return asText(json.model).endsWith(model);
+}
+
+/** A request without its sampling fields, for a model that takes only their defaults. */
+export function withoutSampling(json: JsonObject, dropped: Set<string>): JsonObject {
+  const refused = ['temperature', 'top_p', 'top_k'].filter((name) => json[name] !== 1);
+  return refused.reduce((rest, name) => without(rest, name, dropped), json);
 }
 
 /** The longest tool name that every upstream takes. */

@@ -138,3 +138,27 @@ describe("Claude Code's request, on a model that the gateway chose", () => {
     expect(send('messages', 'anthropic', named, { model: 'claude-haiku-4-5' }).json).toMatchObject(fields);
   });
 });
+
+describe('a request written for a local model, on a provider that the gateway chose', () => {
+  const messages = [...HI, { role: 'assistant', content: 'Hello.', reasoning_content: 'hmm', reasoning: 'hmm' }, ...HI];
+  const fields = { messages, temperature: 0, min_p: 0.1 };
+
+  it.each([
+    ['openai', 'gpt-5.5', ['min_p', 'reasoning', 'reasoning_content', 'temperature']],
+    ['openai', 'gpt-4o', ['min_p', 'reasoning', 'reasoning_content']],
+    ['compatible', 'mistral-large', ['reasoning_content']],
+    ['compatible', 'deepseek-chat', []],
+  ] as const)('loses what %s %s would refuse', (kind, model, dropped) => {
+    const sent = send('chat', kind, fields, { model });
+    expect(sent.dropped).toEqual(dropped);
+    for (const name of dropped) expect(sent.text).not.toContain(`"${name}"`);
+  });
+
+  it('loses its sampling in Responses too', () => {
+    expect(send('responses', 'openai', { temperature: 0 }, { model: 'gpt-5.5' }).dropped).toEqual(['temperature']);
+  });
+
+  it('is left alone when the client named the model', () => {
+    expect(send('chat', 'compatible', { ...fields, model: 'azure/o3' }, { model: 'o3' }).json).toMatchObject(fields);
+  });
+});

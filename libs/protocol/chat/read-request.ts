@@ -14,6 +14,7 @@ import {
 import * as field from '../fields.ts';
 import { asObject, asObjects, asText, isObject, isSet, type JsonObject } from '../json/values.ts';
 import { cacheMarker, readFormat, readFunction, readSharedSettings, readToolChoice } from './shared-fields.ts';
+import { reasoningText } from './watch.ts';
 
 const CARRIED = new Set([
   ...['model', 'messages', 'stream', 'stream_options', 'max_tokens', 'max_completion_tokens', 'n', 'stop'],
@@ -78,7 +79,7 @@ function readReasoning(message: JsonObject): Reasoning[] {
       redacted: asText(block.data),
     }),
   );
-  const text = asText(message.reasoning_content);
+  const text = reasoningText(message);
   return signed.length === 0 && text ? [{ type: 'reasoning', text }] : signed;
 }
 

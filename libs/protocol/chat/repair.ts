@@ -1,10 +1,19 @@
 import { portable } from '../ids.ts';
 import { type JsonObject, revise, withField } from '../json/values.ts';
 import { withoutBilling } from '../messages/repair.ts';
-import { without } from '../outgoing.ts';
+import { isReasoningModel, takesReasoningBack } from '../models.ts';
+import { choseModel, without, withoutSampling } from '../outgoing.ts';
 import type { Target } from '../types.ts';
 
 export const MAX_ID_LENGTH = 40;
+const LOCAL_SETTINGS = [
+  'top_k',
+  'min_p',
+  'repeat_penalty',
+  'repetition_penalty',
+  'cache_prompt',
+  'chat_template_kwargs',
+];
 
 function withShortId(holder: JsonObject, key: string): JsonObject {
   const id = holder[key];
@@ -13,19 +22,40 @@ function withShortId(holder: JsonObject, key: string): JsonObject {
     : holder;
 }
 
-function repairMessage(message: JsonObject, { dialect, model }: Target, dropped: Set<string>): JsonObject {
-  if (message.role === 'system') return withField(message, 'content', withoutBilling(message.content));
-  const unsigned = model.includes('claude') ? message : without(message, 'thinking_blocks', dropped);
-  if (dialect.kind !== 'openai') return unsigned;
-  const calls = revise(message.tool_calls, (call) => withShortId(call, 'id'));
-  const plain = without(withShortId(unsigned, 'tool_call_id'), 'reasoning_content', dropped);
-  return withField(plain, 'tool_calls', Array.isArray(calls) && calls.length === 0 ? undefined : calls);
+/** The fields of an earlier answer that this upstream would refuse. */
+function refusedReasoning(json: JsonObject, target: Target): readonly string[] {
+  const { dialect, model } = target;
+  const signed = model.includes('claude') ? [] : ['thinking_blocks'];
+  if (dialect.kind === 'openai') return [...signed, 'reasoning_content', 'reasoning', 'reasoning_details'];
+  return choseModel(json, target) || takesReasoningBack(target) ? signed : [...signed, 'reasoning_content'];
 }
 
-/** Mends what other backends leave in a history. */
+function forOpenAi(message: JsonObject): JsonObject {
+  const calls = revise(message.tool_calls, (call) => withShortId(call, 'id'));
+  const kept = Array.isArray(calls) && calls.length === 0 ? undefined : calls;
+  return withField(withShortId(message, 'tool_call_id'), 'tool_calls', kept);
+}
+
+/** Mends what other backends leave in a history, and what a model that the client did not choose would refuse. */
 export function repairChatRequest(json: JsonObject, target: Target, dropped: Set<string>): JsonObject {
-  const messages = revise(json.messages, (message) => repairMessage(message, target, dropped));
-  const repaired = withField(json, 'messages', messages);
+  const { kind } = target.dialect;
+  const refused = refusedReasoning(json, target);
+  const messages = revise(json.messages, (message) => {
+    if (message.role === 'system') return withField(message, 'content', withoutBilling(message.content));
+    const plain = refused.reduce((rest, name) => without(rest, name, dropped), message);
+    return kind === 'openai' ? forOpenAi(plain) : plain;
+  });
+  const repaired = fitSampling(withField(json, 'messages', messages), target, dropped);
   // OpenRouter would fall back to these models by itself, at prices that no budget has held.
-  return target.dialect.kind === 'compatible' ? without(repaired, 'models', dropped) : repaired;
+  return kind === 'compatible' ? without(repaired, 'models', dropped) : repaired;
+}
+
+/** OpenAI refuses the settings of local servers, and its reasoning models refuse all sampling. */
+export function fitSampling(json: JsonObject, target: Target, dropped: Set<string>): JsonObject {
+  const { dialect, model } = target;
+  if (dialect.kind === 'local' || choseModel(json, target)) return json;
+  const fitted = isReasoningModel(model) ? withoutSampling(json, dropped) : json;
+  return dialect.kind === 'openai'
+    ? LOCAL_SETTINGS.reduce((rest, name) => without(rest, name, dropped), fitted)
+    : fitted;
 }

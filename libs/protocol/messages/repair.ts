@@ -1,18 +1,8 @@
 import { withoutBillingLine } from '../conversation.ts';
 import { CallIds } from '../ids.ts';
-import {
-  asCount,
-  asObject,
-  asObjects,
-  asText,
-  isObject,
-  isSet,
-  type JsonObject,
-  revise,
-  withField,
-} from '../json/values.ts';
+import { asCount, asObject, asObjects, asText, isObject, type JsonObject, revise, withField } from '../json/values.ts';
 import { isEarlyClaude, takesAdaptiveThinking, takesEffort } from '../models.ts';
-import { without } from '../outgoing.ts';
+import { choseModel, without, withoutSampling } from '../outgoing.ts';
 import type { Target } from '../types.ts';
 
 export const MAX_ID_LENGTH = 128;
@@ -79,13 +69,10 @@ function repairThinking(json: JsonObject, { maxOutputTokens: ceiling }: Target, 
   return withoutThinking(json, dropped);
 }
 
-/** A client that asks for `auto` cannot know which model's rules its request must meet. */
-function fitToModel(json: JsonObject, { model }: Target, dropped: Set<string>): JsonObject {
-  if (!model.startsWith('claude-') || asText(json.model).endsWith(model)) return json;
-  if (!isEarlyClaude(model)) {
-    const refused = ['temperature', 'top_p', 'top_k'].filter((name) => isSet(json[name]) && json[name] !== 1);
-    return refused.reduce((rest, name) => without(rest, name, dropped), json);
-  }
+function fitToModel(json: JsonObject, target: Target, dropped: Set<string>): JsonObject {
+  const { model } = target;
+  if (!model.startsWith('claude-') || choseModel(json, target)) return json;
+  if (!isEarlyClaude(model)) return withoutSampling(json, dropped);
   const messages = revise(json.messages, (message) =>
     message.role === 'system' ? { ...message, role: 'user' } : message,
   );

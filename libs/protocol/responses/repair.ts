@@ -1,3 +1,4 @@
+import { fitSampling } from '../chat/repair.ts';
 import { isOwnId, portable } from '../ids.ts';
 import { asText, type JsonObject, revise, withField } from '../json/values.ts';
 import type { Target } from '../types.ts';
@@ -14,7 +15,7 @@ function isForeignReasoning(item: JsonObject): boolean {
 }
 
 /** Mends the items of translated answers, which a provider would look for in its own store. */
-export function repairResponsesRequest(json: JsonObject, _target: Target, dropped: Set<string>): JsonObject {
+export function repairResponsesRequest(json: JsonObject, target: Target, dropped: Set<string>): JsonObject {
   const input = revise(json.input, (item) => {
     if (isForeignReasoning(item)) {
       dropped.add('input.reasoning');
@@ -24,5 +25,5 @@ export function repairResponsesRequest(json: JsonObject, _target: Target, droppe
     const callId = asText(item.call_id);
     return callId.length > MAX_ID_LENGTH ? { ...unnamed, call_id: portable(callId, MAX_ID_LENGTH) } : unnamed;
   });
-  return withField(json, 'input', input);
+  return fitSampling(withField(json, 'input', input), target, dropped);
 }
