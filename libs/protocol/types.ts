@@ -110,8 +110,8 @@ export interface ReplyReader {
   readonly failure: Failure | undefined;
   /** The upstream has begun to answer, even if the client has not been given anything yet. */
   readonly answering: boolean;
-  /** A whole stream's last event has come: `end` may be called, whatever becomes of the connection. */
-  readonly closed: boolean;
+  /** A stream has given its finish reason: if the connection breaks now, `end` still gives a whole answer. */
+  readonly finished: boolean;
   readonly contentType: string;
   /** What to bill so far: the upstream's own count, or an estimate marked as such. Undefined if nothing is owed. */
   usage(): Usage | undefined;

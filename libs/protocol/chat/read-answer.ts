@@ -14,6 +14,12 @@ interface PendingCall {
   arguments: string;
 }
 
+/** Some servers number every call 0. A new id tells them apart, or else new arguments after whole ones. */
+function beginsAnother(earlier: PendingCall, id: string, text: string): boolean {
+  if (id && earlier.id) return id !== earlier.id;
+  return text.startsWith('{') && isObject(tryParse(earlier.arguments));
+}
+
 /**
  * Chat Completions may interleave the fragments of several calls, and text too, while an answer's blocks come one by
  * one. So one call is live at a time, and the rest waits until that call's arguments are whole.
@@ -63,8 +69,7 @@ export class ChatAnswerReader implements AnswerReader {
     const name = asText(called.name);
     const text = isObject(called.arguments) ? JSON.stringify(called.arguments) : asText(called.arguments);
     let call = this.#byIndex.get(index);
-    // Some servers number every call 0, and only a new id tells them apart.
-    if (!call || (id && name && call.id && id !== call.id)) {
+    if (!call || (name && beginsAnother(call, id, text))) {
       call = { id, name: '', arguments: '' };
       this.#byIndex.set(index, call);
       this.#waiting.push(call);

@@ -13,7 +13,7 @@ const utf8 = new TextDecoder();
 /** Reads a response with an error status. */
 export class ErrorReader implements ReplyReader {
   failure: Failure | undefined;
-  readonly closed = false;
+  readonly finished = false;
   readonly answering = false;
   readonly contentType = 'application/json';
   readonly #classify: (text: string) => Failure;
@@ -49,7 +49,7 @@ export interface WholeOptions {
 /** Reads a successful response that is not a stream. */
 export class WholeReader implements ReplyReader {
   failure: Failure | undefined;
-  readonly closed = false;
+  readonly finished = false;
   readonly contentType: string;
   readonly #options: WholeOptions;
   readonly #chunks: Buffer[] = [];

@@ -2,6 +2,7 @@ import { Assembler } from '../chat/assemble.ts';
 import { isUsageChunk, wantsUsageChunk } from '../chat/watch.ts';
 import { fieldsWritten } from '../json/body.ts';
 import { asObjects, type JsonObject } from '../json/values.ts';
+import { DONE_EVENT, dataEvent } from '../sse.ts';
 import type { ClientRequest, Failure, HeaderValues, Protocol, ReplyReader, Target } from '../types.ts';
 import { WIRES } from '../wires.ts';
 import { Answer } from './answer.ts';
@@ -116,6 +117,11 @@ export function openReader(sent: Sent, status: number, headers: HeaderValues): R
     if (!facts.stream) return new StreamReader({ ...base, converter: assembler(sent) });
     const hides = WIRES[sent.protocol].watcher === WIRES.chat.watcher && !wantsUsageChunk(request);
     return new StreamReader({ ...base, hide: hides ? isUsageChunk : undefined });
+  }
+  if (facts.stream && facts.protocol === 'completions') {
+    // A whole completion has the shape of a chunk.
+    const convert = (reply: JsonObject): string => dataEvent(reply) + DONE_EVENT;
+    return new WholeReader({ ...base, contentType: 'text/event-stream', convert });
   }
   const converter = translated || facts.stream ? translator(sent, tally) : undefined;
   return new WholeReader({

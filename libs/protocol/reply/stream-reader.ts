@@ -44,8 +44,10 @@ export class StreamReader implements ReplyReader {
     return this.#options.tally.started;
   }
 
-  get closed(): boolean {
-    return this.#options.tally.closed && !this.failure;
+  get finished(): boolean {
+    const { tally, sides } = this.#options;
+    // A stream of an unknown protocol has no finish reason to go by.
+    return (sides.client === 'other' ? tally.closed : tally.finished) && !this.failure;
   }
 
   push(chunk: Buffer): Buffer | undefined {

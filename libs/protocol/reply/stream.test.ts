@@ -220,14 +220,29 @@ it('assembles a stream that nobody asked for', () => {
 });
 
 it.each([
-  ['chat', 'local', chunk({ content: 'a' }) + FINISH, DONE],
+  ['chat', 'local', chunk({ content: 'a' }), FINISH],
+  ['other', 'local', chunk({ content: 'a' }), DONE],
   ['messages', 'anthropic', start() + said('a'), stop('end_turn')],
   ['responses', 'openai', event('response.created'), event('response.completed', { response: {} })],
 ] as const)('knows that a %s stream is over before its connection is', (protocol, kind, body, last) => {
   const reader = send(protocol, kind, STREAM).read(200, {});
-  const closedAfter = (text) => {
+  const finishedAfter = (text) => {
     reader.push(Buffer.from(text));
-    return reader.closed;
+    return reader.finished;
   };
-  expect([closedAfter(body), closedAfter(last)]).toEqual([false, true]);
+  expect([finishedAfter(body), finishedAfter(last)]).toEqual([false, true]);
+});
+
+it('keeps whole calls apart that come with neither an index nor an id', () => {
+  const call = (d) => chunk({ tool_calls: [{ id: '', function: { name: 'ls', arguments: `{"d":"${d}"}` } }] });
+  const headers = { 'content-type': 'text/event-stream' };
+  const { text } = receive(send('messages', 'compatible'), [call('a'), call('b'), FINISH, DONE], 200, headers);
+  expect(JSON.parse(text).content.map((block) => block.input)).toEqual([{ d: 'a' }, { d: 'b' }]);
+});
+
+it('streams a legacy completion that came whole', () => {
+  const reply = { object: 'text_completion', choices: [{ index: 0, text: 'Hi', finish_reason: 'stop' }] };
+  const headers = { 'content-type': 'application/json' };
+  const got = receive(send('completions', 'local', STREAM), [JSON.stringify(reply, null, 2)], 200, headers);
+  expect([got.contentType, events(got.text)]).toEqual(['text/event-stream', [reply]]);
 });
