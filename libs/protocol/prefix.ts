@@ -25,7 +25,7 @@ const STEP_BYTES = 2048;
 const STEPS_PER_DOUBLING = 4;
 /** The first boundaries find other conversations with the same opening; the last find this one's earlier requests. */
 const FIRST_BOUNDARIES = 6;
-const LAST_BOUNDARIES = 24;
+const LAST_BOUNDARIES = 20;
 
 function partText(part: Part): string {
   switch (part.type) {
