@@ -106,13 +106,14 @@ export class Attempt {
     const { job, route, hasNext } = this.#turn;
     const { path, headers, facts } = job.request;
     const { dialect, model, sampling } = route;
+    const budgeted = this.#paying?.quote.budgeted;
     const maxOutputTokens = this.#paying?.cutToTokens ?? route.maxOutputTokens;
     return {
       id: this.#id,
       owner: this.#means.fleet.link.presence.id,
       class: job.class,
       route: route.id,
-      target: { dialect, model, sampling, maxOutputTokens, verify: hasNext && route.provider === undefined },
+      target: { dialect, model, sampling, maxOutputTokens, budgeted, verify: hasNext && route.provider === undefined },
       protocol: facts.protocol,
       path,
       headers,
@@ -191,6 +192,7 @@ export class Attempt {
       setback,
       usage,
       nanos: this.#paying?.quote.priced && nanos,
+      surcharged: this.#paying?.quote.surcharged,
     };
   }
 }

@@ -22,8 +22,8 @@ function withOwnShare({ record, usage, nanos, setback }: Attempted): AttemptReco
   };
 }
 
-const isUnpriced = ({ lane, usage, nanos }: Attempted): boolean =>
-  usage !== undefined && nanos === undefined && isProviderLane(lane);
+const isUnpriced = ({ lane, usage, nanos, surcharged }: Attempted): boolean =>
+  usage !== undefined && (nanos === undefined || surcharged === true) && isProviderLane(lane);
 
 /** What a request's attempts cost together. Undefined if one of them has no price. */
 export function costOf(attempts: readonly Attempted[]): Nanos | undefined {

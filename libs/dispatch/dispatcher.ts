@@ -5,6 +5,7 @@ import { Attempts } from '../fleet/attempts.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import { Ledger } from '../fleet/ledger.ts';
 import type { Reservations } from '../fleet/reservations.ts';
+import { mayBeStored } from '../protocol/stored.ts';
 import type { Plan, Route } from '../routing/types.ts';
 import { causeOf, warner } from '../telemetry/log.ts';
 import type { Metrics } from '../telemetry/metrics.ts';
@@ -79,13 +80,27 @@ export class Dispatcher {
       const plan = planned ?? (await this.#planner.plan(job));
       outcome.plan = plan;
       if (plan.refusal) throw new GatewayError(plan.refusal);
-      const { opening, bytes, setback } = await this.#follow({ job, plan, sink, attempts: outcome.attempts });
+      const stores = mayBeStored(job.request);
+      const { opening, bytes, setback } = await this.#follow({
+        job,
+        plan,
+        sink: stores ? this.#notingStored(job, sink) : sink,
+        attempts: outcome.attempts,
+      });
+      if (stores && opening && bytes) this.#planner.rememberStored(job, opening, bytes);
       Object.assign(outcome, { opening, bytes, setback });
       if (opening && !setback) this.#planner.remember(job, opening);
     } catch (error) {
       outcome.setback = this.#stopped(job, error);
     }
     return outcome;
+  }
+
+  #notingStored(job: Job, sink: Sink): Sink {
+    return (opening, bytes, delivered) => {
+      this.#planner.rememberStored(job, opening, bytes);
+      sink(opening, bytes, delivered);
+    };
   }
 
   #stopped(job: Job, error: unknown): Setback {

@@ -1,8 +1,10 @@
 import { excerpt } from '../classify/excerpt.ts';
 import { type Labels, UNKNOWN_LABELS } from '../classify/labels.ts';
 import type { Fleet } from '../fleet/fleet.ts';
+import { StoredAnswers } from '../fleet/stored-answers.ts';
 import { ToolLoops } from '../fleet/tool-loops.ts';
 import { question, turnKey } from '../protocol/question.ts';
+import { storedIds } from '../protocol/stored.ts';
 import { needsLabels } from '../routing/plan.ts';
 import { findSecrets } from '../routing/secrets/scan.ts';
 import type { Envelope, Plan } from '../routing/types.ts';
@@ -14,10 +16,12 @@ type Asked = Pick<Job, 'id' | 'client' | 'config' | 'hint' | 'request' | 'signal
 export class Planner {
   readonly #fleet: Fleet;
   readonly #loops: ToolLoops;
+  readonly #stored: StoredAnswers;
 
   constructor(fleet: Fleet) {
     this.#fleet = fleet;
     this.#loops = new ToolLoops(fleet.link.store);
+    this.#stored = new StoredAnswers(fleet.link.store);
   }
 
   async envelope(job: Asked, labels?: Labels): Promise<Envelope> {
@@ -26,6 +30,8 @@ export class Planner {
     const envelope: Envelope = { id, client: client.name, hint, facts: request.facts, findings };
     const loop = request.facts.inToolLoop ? await this.#loops.recall(client.name, turnKey(request)) : undefined;
     envelope.loopRoute = loop?.route;
+    const named = request.conversation.storedIds;
+    if (named) envelope.storedAt = await this.#stored.routeOf(client.name, named);
     if (needsLabels(envelope, config)) envelope.labels = labels ?? loop?.labels ?? (await this.#labels(job));
     return envelope;
   }
@@ -38,6 +44,11 @@ export class Planner {
   remember({ client, request }: Asked, { plan, route }: Opening): void {
     if (!request.facts.hasTools || plan.profile === undefined) return;
     this.#loops.remember(client.name, turnKey(request), { route: route.id, labels: plan.labels });
+  }
+
+  /** Notes where these bytes of an answer are stored, before the client can name them. */
+  rememberStored({ client, request }: Asked, { route }: Opening, bytes: Buffer): void {
+    this.#stored.remember(client.name, route.id, storedIds(request, route.dialect, bytes));
   }
 
   /** A fleet without a classifier still answers. */

@@ -7,6 +7,7 @@ import { modelTerms } from '../pricing/terms.ts';
 import type { Nanos, Price } from '../pricing/types.ts';
 import { type WorstCase, worstCase } from '../pricing/worst-case.ts';
 import { conversationKey } from '../protocol/question.ts';
+import { surchargeOn } from '../protocol/surcharges.ts';
 import type { Route } from '../routing/types.ts';
 import type { Job } from './types.ts';
 
@@ -18,6 +19,10 @@ const BATCH_SHARE = 0.5;
 /** What a paid attempt could cost, and against which budgets. */
 export interface Quote {
   ask: Ask;
+  /** Some budget applies. */
+  budgeted: boolean;
+  /** The provider will bill more than the token prices say. */
+  surcharged?: boolean;
   priced?: { price: Price; worst: WorstCase; safeCutTokens: number };
 }
 
@@ -35,12 +40,14 @@ export function quote(job: Job, provider: string, route: Route): Quote {
   if (job.batch?.meter) meters.push(job.batch.meter);
   const share = job.batch && BATCH_SHARE;
   const terms = modelTerms(job.config, provider, route.model);
-  if (!terms.price) {
-    // No budget can pay an unknown price.
-    const nanos = meters.some(({ limit }) => limit) ? Number.MAX_SAFE_INTEGER : 0;
-    return { ask: { meters, purpose, least: nanos, most: nanos, share } };
-  }
   const { facts } = job.request;
+  const budgeted = meters.some(({ limit }) => limit);
+  const surcharge = surchargeOn(facts, route.dialect);
+  if (!terms.price || (budgeted && surcharge && !surcharge.optional)) {
+    // No budget can pay an unknown price.
+    const nanos = budgeted ? Number.MAX_SAFE_INTEGER : 0;
+    return { ask: { meters, purpose, least: nanos, most: nanos, share }, budgeted };
+  }
   const allowance = Math.min(facts.maxOutputTokens ?? Infinity, route.maxOutputTokens ?? Infinity);
   const worst = worstCase(terms, allowance === Infinity ? facts : { ...facts, maxOutputTokens: allowance });
   const safeCutTokens = terms.maxOutput ?? facts.maxOutputTokens ?? WIDELY_ACCEPTED_TOKENS;
@@ -48,6 +55,8 @@ export function quote(job: Job, provider: string, route: Route): Quote {
   const least = holdFor(job.class === 'live' ? worst.minOutputTokens : worst.outputTokens);
   return {
     ask: { meters, purpose, least, most: holdFor(worst.outputTokens), share },
+    budgeted,
+    surcharged: !budgeted && surcharge !== undefined,
     priced: { price: terms.price, worst, safeCutTokens },
   };
 }

@@ -69,6 +69,8 @@ export interface Attempted {
   usage?: Usage;
   /** Absent for a local model, and for a provider's that has no price. */
   nanos?: Nanos;
+  /** The provider bills more than `nanos`. */
+  surcharged?: boolean;
 }
 
 /** How a request ended. With no `setback` it has an answer. */

@@ -110,6 +110,16 @@ export class Keys {
     return this.#key('flight', name);
   }
 
+  /** Hash: the route that stored each of a client's answers. */
+  storedRoutes(client: string): string {
+    return this.#key('stored', client, 'routes');
+  }
+
+  /** List: the same answers, newest first. */
+  storedOrder(client: string): string {
+    return this.#key('stored', client, 'order');
+  }
+
   /** String: the route that serves one tool loop. */
   loop(client: string, turn: string): string {
     return this.#key('loop', client, turn);

@@ -94,8 +94,10 @@ export interface Conversation extends Cacheable {
   effort?: string;
   user?: string;
   cacheKey?: string;
-  /** The input includes something that the body only names: stored state, a hosted tool. */
+  /** The input includes something that the body only names, such as stored state. */
   pointsElsewhere: boolean;
+  /** The earlier answers, and items of them, that the request names instead of holding them. */
+  storedIds?: string[];
   /** Fields that this form has no place for, and that the answer's meaning does not depend on. */
   dropped: Set<string>;
   /** The first thing that this form has no place for, and that the answer's meaning does depend on. */
@@ -120,10 +122,15 @@ export function foreign(into: Conversation, value: JsonObject): Foreign {
   return { type: 'foreign', value };
 }
 
+/** Notes an earlier answer, or an item of one, that only the provider which stored it can look up. */
+export function storedAnswer(into: Conversation, id: string): void {
+  into.storedIds ??= [];
+  into.storedIds.push(id);
+}
+
 /** A tool that the provider would run. One that is merely offered can be left out. */
 export function hostedTool(into: Conversation, type: unknown): void {
   into.dropped.add(`tools.${safeName(type).replace(/_\d{8}$/, '')}`);
-  into.pointsElsewhere = true;
 }
 
 /** Sets the tool choice. One that forces a tool which a translation would leave out is a barrier. */

@@ -9,6 +9,7 @@ import { writeMessagesRequest } from './messages/write-request.ts';
 import { commonProtocol, obstacle, speaks } from './obstacle.ts';
 import { outputAllowance, passThroughEdits } from './pass-through.ts';
 import { openReader, type Sent } from './reply/open-reader.ts';
+import { withoutOptionalSurcharges } from './surcharges.ts';
 import type { ClientRequest, Exchange, Protocol, Target } from './types.ts';
 import { WIRES } from './wires.ts';
 
@@ -20,7 +21,8 @@ function relayedBody({ request, target, protocol, stream }: Sent, dropped: Set<s
   const text = bodyText(request.body);
   const edits = passThroughEdits(request, target, stream);
   const marked = protocol === 'messages' && target.cache ? markMessages(request, target.cache) : json;
-  const repaired = WIRES[protocol].chat?.repair(marked, target, dropped) ?? json;
+  const covered = target.budgeted && request.facts.surcharge ? withoutOptionalSurcharges(marked, dropped) : marked;
+  const repaired = WIRES[protocol].chat?.repair(covered, target, dropped) ?? covered;
   if (target.cacheKey && (protocol === 'chat' || protocol === 'responses') && !isSet(json.prompt_cache_key)) {
     edits.set('prompt_cache_key', JSON.stringify(target.cacheKey));
   }

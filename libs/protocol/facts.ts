@@ -1,5 +1,5 @@
 import { barriers } from './barriers.ts';
-import { type Conversation, inputText, type Media, type Part } from './conversation.ts';
+import { type Cacheable, type Conversation, inputText, type Media, type Part } from './conversation.ts';
 import type { RequestFacts } from './types.ts';
 
 /** The dearest image known: gpt-4o-mini counts 48,169 tokens for eight tiles. */
@@ -16,10 +16,14 @@ export function estimateTokens(bytes: number): number {
 interface Contents {
   textBytes: number;
   media: Media[];
+  longCache: boolean;
 }
+
+const cachedForLong = ({ cache }: Cacheable): boolean => cache !== undefined && (cache.ttl ?? '5m') !== '5m';
 
 function collect(parts: readonly Part[], into: Contents): void {
   for (const part of parts) {
+    into.longCache ||= 'cache' in part && cachedForLong(part);
     if (part.type === 'text') into.textBytes += Buffer.byteLength(part.text);
     else if (part.type === 'call') into.textBytes += Buffer.byteLength(part.name) + Buffer.byteLength(inputText(part));
     else if (part.type === 'result') collect(part.content, into);
@@ -34,7 +38,8 @@ export function conversationFacts(
   toolBytes: number,
 ): Omit<RequestFacts, 'protocol' | 'model' | 'stream'> {
   const { turns, tools, format, choices } = conversation;
-  const contents: Contents = { textBytes: turns.length + toolBytes, media: [] };
+  const longCache = cachedForLong(conversation) || tools.some(cachedForLong);
+  const contents: Contents = { textBytes: turns.length + toolBytes, media: [], longCache };
   for (const turn of turns) collect(turn.parts, contents);
   const images = contents.media.filter((media) => media.type === 'image');
   let maxInputTokens = bodyBytes + MAX_TEMPLATE_TOKENS;
@@ -49,6 +54,7 @@ export function conversationFacts(
     maxInputTokens,
     promptTokens: estimateTokens(contents.textBytes),
     pointsElsewhere: conversation.pointsElsewhere || unbounded,
+    longCache: contents.longCache || undefined,
     hasImages: images.length > 0,
     hasTools: tools.length > 0,
     jsonSchema: typeof format === 'object',

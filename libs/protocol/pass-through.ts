@@ -30,8 +30,12 @@ function limitOutput(request: ClientRequest, target: Target, edits: Edits): void
   if (facts.maxOutputTokens === undefined && !(facts.protocol === 'completions' && target.dialect.kind === 'openai')) {
     edits.set(facts.protocol === 'chat' ? chatAllowanceField(target) : (fields[0] as string), `${limit}`);
   }
-  if (facts.protocol === 'chat' && isSet(json.max_tokens) && isReasoningModel(target.model)) {
-    edits.set('max_tokens', undefined).set('max_completion_tokens', `${limit}`);
+  if (facts.protocol !== 'chat') return;
+  if (isReasoningModel(target.model)) {
+    if (isSet(json.max_tokens)) edits.set('max_tokens', undefined).set('max_completion_tokens', `${limit}`);
+  } else if (target.budgeted && target.dialect.kind === 'compatible' && !isSet(json.max_tokens)) {
+    // Some ignore the newer field, and some refuse the two together.
+    edits.set('max_completion_tokens', undefined).set('max_tokens', `${limit}`);
   }
 }
 

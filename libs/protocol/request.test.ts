@@ -84,7 +84,7 @@ describe('the facts', () => {
 
   it.each([
     ['chat', image('https://example.com/a.png')],
-    ['messages', { tools: [{ type: 'web_search_20250305', name: 'web_search' }] }],
+    ['messages', { thread: { type: 'continue', previous_message_id: 'msg_1' } }],
     ['responses', { previous_response_id: 'resp_1' }],
     ['responses', { input: [{ id: 'msg_1' }] }],
   ] as const)('say when input lies elsewhere: %s %j', (protocol, fields) => {

@@ -2,6 +2,7 @@ import { conversationFacts } from './facts.ts';
 import * as field from './fields.ts';
 import { bodyText, parseBody } from './json/body.ts';
 import { fieldText } from './json/scan.ts';
+import { findSurcharge } from './surcharges.ts';
 import type { ClientRequest, HeaderValues, Protocol } from './types.ts';
 import { WIRES } from './wires.ts';
 
@@ -32,6 +33,7 @@ export function readRequest(protocol: Protocol, path: string, headers: HeaderVal
   const conversation = WIRES[protocol].readRequest(json, path);
   const offersTools = Array.isArray(json.tools) && json.tools.length > 0;
   const toolBytes = offersTools ? Buffer.byteLength(fieldText(text, 'tools') ?? '') : 0;
-  const facts = { protocol, model, stream, ...conversationFacts(conversation, body.length, toolBytes) };
+  const surcharge = findSurcharge(json, conversation);
+  const facts = { protocol, model, stream, surcharge, ...conversationFacts(conversation, body.length, toolBytes) };
   return { path, headers: forwardedHeaders(headers), body, json, facts, conversation };
 }

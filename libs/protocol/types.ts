@@ -12,6 +12,13 @@ export interface Dialect {
   speaks?: readonly Protocol[];
 }
 
+/** Something in a request that a provider bills beyond its token prices. */
+export interface Surcharge {
+  what: string;
+  /** The request keeps its meaning without it. */
+  optional?: boolean;
+}
+
 /** What routing and pricing need to know of a request. Small, plain data with no prompt text. */
 export interface RequestFacts {
   protocol: Protocol;
@@ -25,8 +32,11 @@ export interface RequestFacts {
   maxInputTokens: number;
   /** An estimate: a third of the text's UTF-8 bytes, rounded up. Images add nothing. */
   promptTokens: number;
-  /** The request only points to some of its input: media by URL, stored state, server tools. */
+  /** The request only points to some of its input: media by URL, stored state. */
   pointsElsewhere: boolean;
+  surcharge?: Surcharge;
+  /** A cache marker asks for the longer, dearer lifetime. */
+  longCache?: boolean;
   hasImages: boolean;
   hasTools: boolean;
   jsonSchema: boolean;
@@ -64,6 +74,8 @@ export interface Target {
   model: string;
   /** A ceiling on the output allowance of one choice. It lowers the client's, or stands in for a missing one. */
   maxOutputTokens?: number;
+  /** The call must cost no more than its hold, so optional surcharges are left out. */
+  budgeted?: boolean;
   /** Sampling fields to fill in where the client set none. */
   sampling?: Readonly<Record<string, number>>;
   /** Fail an unstreamed answer that breaks its JSON schema or ignores a forced tool call. */

@@ -4,6 +4,7 @@ import { own } from '../config/own.ts';
 import { keyVariables } from '../config/provider-keys.ts';
 import type { Client } from '../config/schemas/clients.ts';
 import { obstacle } from '../protocol/obstacle.ts';
+import { surchargeOn } from '../protocol/surcharges.ts';
 import type { RequestFacts } from '../protocol/types.ts';
 import { fitContext } from './context-fit.ts';
 import type { Destination } from './destination.ts';
@@ -56,6 +57,16 @@ function missingKey(name: string, config: Config): string {
   return `no executor has a key for ${name}. Put it in ${places.join(' or ')}; if the server needs none, write none`;
 }
 
+function missingPrice(
+  { route, terms }: Destination,
+  facts: RequestFacts,
+): { what: string; advice: string } | undefined {
+  if (!terms.price) return { what: 'it', advice: 'Add one under prices in providers.yaml' };
+  const surcharge = surchargeOn(facts, route.dialect);
+  if (!surcharge || surcharge.optional) return undefined;
+  return { what: surcharge.what, advice: 'The provider bills it on top of the token prices, so leave it out' };
+}
+
 /** The first hard filter, other than context, that stops a candidate. */
 function objectionTo(candidate: Candidate, { envelope, client, config, fleet }: Situation): Objection | undefined {
   const { id: route, provider } = candidate.route;
@@ -63,16 +74,21 @@ function objectionTo(candidate: Candidate, { envelope, client, config, fleet }: 
   if (bar) return { route, cause: 'provider_forbidden', reason: bar };
   const lack = incapacity(candidate, envelope.facts);
   if (lack) return { route, cause: 'unsupported_request', reason: lack };
+  if (envelope.storedAt && !envelope.storedAt.startsWith(`${provider}/`)) {
+    return {
+      route,
+      cause: 'unsupported_request',
+      reason: `the request names an answer that ${envelope.storedAt} stored`,
+    };
+  }
   if (!provider) return undefined;
 
   if (!fleet.providers.has(provider)) {
     return { route, cause: 'provider_key_missing', reason: missingKey(provider, config) };
   }
-  if (
-    !candidate.terms.price &&
-    [client.budget, config.budget].some((budget) => Object.values(budget ?? {}).some(Boolean))
-  ) {
-    const reason = `it has no price, and a budget applies to the client ${client.name}. Add one under prices in providers.yaml`;
+  const unpriced = missingPrice(candidate, envelope.facts);
+  if (unpriced && [client.budget, config.budget].some((budget) => Object.values(budget ?? {}).some(Boolean))) {
+    const reason = `${unpriced.what} has no price, and a budget applies to the client ${client.name}. ${unpriced.advice}`;
     return { route, cause: 'model_unpriced', reason };
   }
   return undefined;

@@ -52,13 +52,17 @@ function firstUnmet({ conditions }: CompiledRule, features: Features): Condition
   return undefined;
 }
 
-/** The route of the tool loop so far, if the profile could give it to this client. */
-function loopDestination(profile: CompiledProfile, { envelope }: Situation, resolve: Resolve): Destination | undefined {
-  const { loopRoute, facts, client } = envelope;
-  if (!loopRoute || !facts.inToolLoop) return undefined;
-  const model = withoutLocalPrefix(loopRoute);
+/** The route of an earlier request, if the profile could give it to this client. */
+function earlierDestination(
+  profile: CompiledProfile,
+  client: string,
+  earlier: string | undefined,
+  resolve: Resolve,
+): Destination | undefined {
+  if (!earlier) return undefined;
+  const model = withoutLocalPrefix(earlier);
   const leadsThere = (name: string): boolean =>
-    (name === 'local' || name.includes(model)) && resolve(name)?.route.id === loopRoute;
+    (name === 'local' || name.includes(model)) && resolve(name)?.route.id === earlier;
   const name =
     ['local', ...profile.fallback].find(leadsThere) ??
     profile.rules.find(({ route, when }) => leadsThere(route) && (when.clients?.includes(client) ?? true))?.route;
@@ -96,8 +100,11 @@ export function followProfile(profile: CompiledProfile, situation: Situation, ve
     ...profile.fallback.map(resolve),
   ];
   // Where the operator has said where secrets go, that comes before keeping a tool loop in one place.
-  const loop = isSecretRule ? undefined : loopDestination(profile, situation, resolve);
+  const loopRoute = envelope.facts.inToolLoop && !isSecretRule ? envelope.loopRoute : undefined;
+  const loop = earlierDestination(profile, client.name, loopRoute, resolve);
   if (loop && loop.route.id !== chosen?.route.id) wanted.unshift(loop);
+  const storing = earlierDestination(profile, client.name, envelope.storedAt, resolve);
+  if (storing) wanted.push(storing);
 
   const candidates: Candidate[] = [];
   for (const candidate of wanted) {

@@ -28,6 +28,8 @@ export interface Envelope {
   labels?: Labels;
   /** The route that served this tool loop so far. */
   loopRoute?: string;
+  /** The route that stored an answer which the request names. No other provider can look it up. */
+  storedAt?: string;
 }
 
 /** A local model, as the nodes that serve it describe it. What is absent is unknown. */

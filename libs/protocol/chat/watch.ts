@@ -13,8 +13,15 @@ export function notePrompt(tally: Tally, total: unknown, details: JsonObject): v
   const tokens = asCount(total);
   if (tokens === undefined) return;
   const cacheRead = Math.min(tokens, asCount(details.cached_tokens) ?? 0);
-  const cacheWrite = Math.min(tokens - cacheRead, asCount(details.cache_write_tokens) ?? 0);
-  tally.prompt = { input: tokens - cacheRead - cacheWrite, cacheRead, cacheWrite, cacheWriteLong: 0 };
+  const written = Math.min(tokens - cacheRead, asCount(details.cache_write_tokens) ?? 0);
+  // A relay such as OpenRouter honours a chat request's markers, but does not split the writes by lifetime.
+  const cacheWriteLong = tally.facts.protocol === 'chat' && tally.facts.longCache ? written : 0;
+  tally.prompt = {
+    input: tokens - cacheRead - written,
+    cacheRead,
+    cacheWrite: written - cacheWriteLong,
+    cacheWriteLong,
+  };
 }
 
 function noteUsage(usage: JsonObject, tally: Tally): void {

@@ -8,6 +8,7 @@ import {
   hostedTool,
   type Media,
   type Part,
+  storedAnswer,
   type ToolChoice,
   type Turn,
 } from '../conversation.ts';
@@ -157,6 +158,23 @@ function readSettings(into: Conversation, json: JsonObject): void {
   into.cache = cacheOf(json);
 }
 
+/** Fields that leave part of the input, or of the work, with Anthropic. */
+function readServerSide(into: Conversation, json: JsonObject): void {
+  const previous = asText(asObject(json.thread).previous_message_id);
+  if (previous) storedAnswer(into, previous);
+  const used = {
+    thread: previous,
+    resumption: asObject(json.resumption).token,
+    compaction: json.compaction,
+    container: json.container,
+    mcp_servers: asObjects(json.mcp_servers).length,
+  };
+  const [name] = Object.entries(used).find(([, value]) => value) ?? [];
+  if (!name) return;
+  into.barrier ??= `\`${name}\``;
+  into.pointsElsewhere = true;
+}
+
 export function readMessagesRequest(json: JsonObject, path: string): Conversation {
   const into = emptyConversation();
   if (/^[^?]*\/count_tokens\/?(\?|$)/.test(path)) into.choices = 0;
@@ -167,10 +185,7 @@ export function readMessagesRequest(json: JsonObject, path: string): Conversatio
   into.prefill = turns.at(-1)?.role === 'assistant';
   field.each(json.tools, 'tools', (tool, param) => readTool(into, tool, param));
   readSettings(into, json);
-  if (json.container || asObjects(json.mcp_servers).length > 0) {
-    into.barrier ??= json.container ? '`container`' : '`mcp_servers`';
-    into.pointsElsewhere = true;
-  }
+  readServerSide(into, json);
   if (into.maxOutputTokens === 0) into.barrier ??= '`max_tokens: 0`, which only warms the cache';
   dropOthers(into, json, CARRIED);
   return into;

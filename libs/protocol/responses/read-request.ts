@@ -7,6 +7,7 @@ import {
   emptyConversation,
   foreign,
   mediaSource,
+  storedAnswer,
   type Turn,
 } from '../conversation.ts';
 import * as field from '../fields.ts';
@@ -81,6 +82,9 @@ function readItem(into: Conversation, item: JsonObject, param: string): Turn | u
       // Without its encrypted content, OpenAI looks the item up by id and bills what it finds.
       into.pointsElsewhere ||= isSet(item.id) && !isOwnId(item.id) && !item.encrypted_content;
       return { role: 'assistant', parts: [readReasoningItem(item)] };
+    case 'item_reference':
+      storedAnswer(into, field.text(item.id, `${param}.id`));
+      return { role: 'user', parts: [foreign(into, { ...item, type })] };
     case 'additional_tools':
       readTools(into, item.tools, `${param}.tools`);
       return undefined;
@@ -99,6 +103,7 @@ function readStoredState(into: Conversation, json: JsonObject): void {
   }
   if (json.background)
     field.invalid('background', 'false, since the gateway cannot meter an answer that it never sees');
+  if (json.previous_response_id) storedAnswer(into, field.text(json.previous_response_id, 'previous_response_id'));
   const stored = STORED_STATE.find((name) => json[name]);
   if (!stored) return;
   into.barrier = `state that is stored at a provider (\`${stored}\`)`;
