@@ -7,6 +7,8 @@ const FAILURES_TO_SKIP = 5;
 const PROBE_EVERY_MS = 5000;
 /** The counts are dropped when no route has failed for this long. */
 const FORGET_MS = 600_000;
+/** Some servers put a point in time in Retry-After, which would close the route for decades. */
+const LONGEST_PAUSE_MS = 300_000;
 /** Callers choose a provider's model names, so the number of routes on record needs a bound. */
 const MAX_ROUTES = 1000;
 
@@ -57,7 +59,8 @@ export class RouteHealth {
     return until === undefined ? 0 : Math.max(0, until - Date.now());
   }
 
-  pause(route: string, ms: number): void {
+  pause(route: string, askedMs: number): void {
+    const ms = Math.min(askedMs, LONGEST_PAUSE_MS);
     if (ms <= this.pauseMs(route)) return;
     const { redis, keys } = this.#link.store;
     const now = Date.now();
