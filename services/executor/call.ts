@@ -1,16 +1,25 @@
+import type { Unzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
 import type { Mailbox } from '../../libs/fleet/mailbox.ts';
 import { type Head, type Order, REPLY_WINDOW_BYTES, type Report } from '../../libs/fleet/messages.ts';
 import { unansweredUsage } from '../../libs/pricing/unanswered.ts';
 import type { ClientRequest, Exchange, Failure, HeaderValues, ReplyReader } from '../../libs/protocol/types.ts';
 import { causeOf } from '../../libs/telemetry/log.ts';
+import { inflate } from './inflate.ts';
 import { type Endpoint, withKey } from './upstream.ts';
 
 const TIMEOUT_CODES = ['UND_ERR_HEADERS_TIMEOUT', 'UND_ERR_BODY_TIMEOUT'];
+/** How long a response may stay open after its stream's last event. A response that ends keeps its connection. */
+const LINGER_MS = 500;
 
 const CANCELLED: Failure = {
   kind: 'unavailable',
   problem: { status: 503, code: 'interrupted', message: 'The call was interrupted.' },
+};
+
+const UNREADABLE: Failure = {
+  kind: 'unfit',
+  problem: { status: 502, code: 'upstream_bad_reply', message: "Turnout could not read the upstream's answer." },
 };
 
 function transportFailure(route: string, error: NodeJS.ErrnoException): Failure {
@@ -36,6 +45,8 @@ export class Call implements Dispatcher.DispatchHandler {
   #controller: Dispatcher.DispatchController | undefined;
   #sentAt: number | undefined;
   #reply: { reader: ReplyReader; status: number; cacheControl?: string } | undefined;
+  #inflater: Unzip | undefined;
+  #linger: NodeJS.Timeout | undefined;
   #sentBytes = 0;
   #deliveredBytes = 0;
   #accepted = false;
@@ -69,7 +80,9 @@ export class Call implements Dispatcher.DispatchHandler {
 
   delivered(bytes: number): void {
     this.#deliveredBytes = bytes;
-    if (this.#sentBytes - bytes < REPLY_WINDOW_BYTES) this.#controller?.resume();
+    if (this.#sentBytes - bytes >= REPLY_WINDOW_BYTES) return;
+    this.#inflater?.resume();
+    this.#controller?.resume();
   }
 
   cancel(): void {
@@ -86,24 +99,36 @@ export class Call implements Dispatcher.DispatchHandler {
     if (status < 200) return;
     const reader = this.#plan.exchange.read(status, headers);
     this.#reply = { reader, status, cacheControl: headers['cache-control']?.toString() };
+    if (!/gzip|deflate/i.test(String(headers['content-encoding']))) return;
+    this.#inflater = inflate({
+      data: (chunk) => this.#read(chunk),
+      end: () => this.#finish(),
+      error: (error) => this.#fail(transportFailure(this.order.route, error)),
+    });
   }
 
-  onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
+  onResponseData(_controller: unknown, chunk: Buffer): void {
+    if (this.#inflater) this.#inflater.write(chunk);
+    else this.#read(chunk);
+  }
+
+  onResponseEnd(): void {
+    if (this.#inflater) this.#inflater.end();
+    else this.#finish();
+  }
+
+  onResponseError(_controller: unknown, error: Error): void {
+    this.#fail(transportFailure(this.order.route, error));
+  }
+
+  #read(chunk: Buffer): void {
     const reader = this.#reply?.reader;
     if (!reader || this.#ended) return;
     const bytes = reader.push(chunk);
     if (reader.failure) this.#fail(reader.failure, bytes);
-    else if (bytes?.length) this.#forward(controller, bytes);
+    else if (bytes?.length) this.#forward(bytes);
     else if (reader.answering) this.#accept();
-  }
-
-  onResponseEnd(): void {
-    const bytes = this.#reply?.reader.end();
-    this.#end(this.#reply?.reader.failure, bytes);
-  }
-
-  onResponseError(_controller: unknown, error: Error): void {
-    this.#end(transportFailure(this.order.route, error));
+    if (reader.closed && !this.#ended) this.#linger ??= setTimeout(() => this.cancel(), LINGER_MS);
   }
 
   #accept(): void {
@@ -118,22 +143,41 @@ export class Call implements Dispatcher.DispatchHandler {
     return { status, contentType: reader.contentType, cacheControl, dropped: this.#plan.exchange.dropped };
   }
 
-  #forward(controller: Dispatcher.DispatchController, bytes: Buffer): void {
+  #forward(bytes: Buffer): void {
     const head = this.#sentBytes === 0 ? this.#head() : undefined;
     this.#sentBytes += bytes.length;
-    if (this.#sentBytes - this.#deliveredBytes >= REPLY_WINDOW_BYTES) controller.pause();
+    if (this.#sentBytes - this.#deliveredBytes >= REPLY_WINDOW_BYTES) {
+      this.#inflater?.pause();
+      this.#controller?.pause();
+    }
     this.#plan.mailbox.send(this.order.owner, 'content', { id: this.order.id, head }, bytes);
   }
 
+  #finish(): void {
+    if (this.#ended) return;
+    // A timer or a message may be the caller, and there a throw would end the process.
+    try {
+      const bytes = this.#reply?.reader.end();
+      this.#end(this.#reply?.reader.failure, bytes);
+    } catch {
+      this.#end(UNREADABLE);
+    }
+  }
+
+  /** An answer that is whole stays so, whatever then becomes of its connection. */
   #fail(failure: Failure, bytes?: Buffer): void {
     if (this.#ended) return;
-    this.#end(failure, bytes);
+    const reader = this.#reply?.reader;
+    if (reader?.closed && !reader.failure) this.#finish();
+    else this.#end(failure, bytes);
     this.#controller?.abort(new Error(failure.problem.code));
   }
 
   #end(failure: Failure | undefined, bytes?: Buffer): void {
     if (this.#ended) return;
     this.#ended = true;
+    clearTimeout(this.#linger);
+    this.#inflater?.destroy();
     this.#plan.ended({ head: this.#head(), usage: this.#usage(), failure }, bytes);
   }
 
