@@ -9,8 +9,8 @@ import { inflate } from './inflate.ts';
 import { type Endpoint, withKey } from './upstream.ts';
 
 const TIMEOUT_CODES = ['UND_ERR_HEADERS_TIMEOUT', 'UND_ERR_BODY_TIMEOUT'];
-/** How long a response may stay open after its stream's last event. A response that ends keeps its connection. */
-const LINGER_MS = 500;
+/** How long a response may stay open after its finish reason. Its usage is still to come, and can be slow. */
+const LINGER_MS = 5000;
 
 const CANCELLED: Failure = {
   kind: 'unavailable',
@@ -128,7 +128,7 @@ export class Call implements Dispatcher.DispatchHandler {
     if (reader.failure) this.#fail(reader.failure, bytes);
     else if (bytes?.length) this.#forward(bytes);
     else if (reader.answering) this.#accept();
-    if (reader.closed && !this.#ended) this.#linger ??= setTimeout(() => this.cancel(), LINGER_MS);
+    if (reader.finished && !this.#ended) this.#linger ??= setTimeout(() => this.cancel(), LINGER_MS);
   }
 
   #accept(): void {
@@ -168,7 +168,7 @@ export class Call implements Dispatcher.DispatchHandler {
   #fail(failure: Failure, bytes?: Buffer): void {
     if (this.#ended) return;
     const reader = this.#reply?.reader;
-    if (reader?.closed && !reader.failure) this.#finish();
+    if (reader?.finished) this.#finish();
     else this.#end(failure, bytes);
     this.#controller?.abort(new Error(failure.problem.code));
   }
