@@ -37,16 +37,16 @@ export function bridge(upstream: { url: string }, target: Target, cut = (bytes: 
   return { ...clients, replies };
 }
 
-type Clients = ReturnType<typeof sdks>;
+type Clients = ReturnType<typeof sdks> & { model?: string };
 
 const schema = { type: 'object' as const, properties: { d: { type: 'string' } } };
 const NAMES = ['ls', 'now'];
 
 /** One turn through each SDK: it adds the answer and its tools' results to `history`, and says what the answer held. */
 export const TURNS = {
-  async chat({ openai }: Clients, history: any[], stream: boolean) {
+  async chat({ openai, model = 'auto' }: Clients, history: any[], stream: boolean) {
     const tools = NAMES.map((name) => ({ type: 'function' as const, function: { name, parameters: schema } }));
-    const body = { model: 'auto', messages: history, tools };
+    const body = { model, messages: history, tools };
     const { choices, usage } = await (stream
       ? openai.chat.completions.stream({ ...body, stream_options: { include_usage: true } }).finalChatCompletion()
       : openai.chat.completions.create(body));
@@ -57,9 +57,9 @@ export const TURNS = {
     return { text: message.content ?? '', called, stop, usage };
   },
 
-  async messages({ anthropic }: Clients, history: any[], stream: boolean) {
+  async messages({ anthropic, model = 'auto' }: Clients, history: any[], stream: boolean) {
     const tools = NAMES.map((name) => ({ name, input_schema: schema }));
-    const body = { model: 'auto', max_tokens: 2000, system: 'Be brief.', messages: history, tools };
+    const body = { model, max_tokens: 2000, system: 'Be brief.', messages: history, tools };
     const message = await (stream ? anthropic.messages.stream(body).finalMessage() : anthropic.messages.create(body));
     const calls = message.content.filter((block) => block.type === 'tool_use');
     const results = calls.map(({ id }) => ({ type: 'tool_result', tool_use_id: id, content: 'done' }));
@@ -76,9 +76,9 @@ export const TURNS = {
     };
   },
 
-  async responses({ openai }: Clients, history: any[], stream: boolean) {
+  async responses({ openai, model = 'auto' }: Clients, history: any[], stream: boolean) {
     const tools = NAMES.map((name) => ({ type: 'function' as const, name, parameters: schema, strict: false }));
-    const body = { model: 'auto', instructions: 'Be brief.', input: history, tools };
+    const body = { model, instructions: 'Be brief.', input: history, tools };
     const response = await (stream ? openai.responses.stream(body).finalResponse() : openai.responses.create(body));
     const output: any[] = response.output.map(({ parsed_arguments: _, ...item }: any) => item);
     const calls = output.filter((item) => item.type === 'function_call');
