@@ -3,6 +3,8 @@ const UNSPACED = '\\u0e00-\\u0e7f\\u3040-\\u30ff\\u3400-\\u9fff';
 const SPACED_LETTER = 'a-z\\u00c0-\\u00d6\\u00d8-\\u00f6\\u00f8-\\u060b\\u0620-\\u0dff\\u0e80-\\u1fff\\uac00-\\ud7af';
 /** A hash or a key is one word, rather than the letters and numbers of a formula. */
 const DIGEST = '[a-z0-9]{20,64}';
+/** Only its capital tells the language from the verb. */
+const GO_LANGUAGE = / Go\b/g;
 const MAX_WORD_CHARS = 24;
 
 /** People type Latin scripts with and without accents. */
@@ -35,7 +37,7 @@ export class Glossary {
 
   /** Words, numbers and single marks, in lower case. Where a script has no spaces: known words, else characters. */
   split(text: string): string[] {
-    return text.toLowerCase().match(this.#pattern) ?? [];
+    return text.replace(GO_LANGUAGE, ' golang').toLowerCase().match(this.#pattern) ?? [];
   }
 
   english(word: string): string | undefined {

@@ -1,4 +1,4 @@
-import { createReadStream, existsSync } from 'node:fs';
+import { createReadStream, existsSync, statSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { Command } from 'commander';
 import { Classifier } from '../../../libs/classify/classifier.ts';
@@ -36,7 +36,8 @@ function answer({ number, error }: TextLine, labels: Labels | undefined): string
 }
 
 async function classify(file: string, flags: Flags): Promise<void> {
-  if (file !== '-' && !existsSync(file)) throw new Error(`There is no file at ${file}.`);
+  if (file !== '-' && (!existsSync(file) || statSync(file).isDirectory()))
+    throw new Error(`There is no file at ${file}.`);
   const settings = readSettings(flags, process.env);
   const config = await readConfig(settings.configDir, flags.config !== undefined);
   const modelDir = await ensureEmbeddingModel(settings, console.error);
