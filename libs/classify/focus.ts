@@ -6,7 +6,7 @@ const DEPTH_DISCOUNT = 0.3;
 const FULL_REQUEST_WORDS = 6;
 const SHARPNESS = 3;
 /** The weight of all the material beside that of the request, when it is unrelated and when it belongs to it. */
-const UNRELATED_MATERIAL = 0.25;
+const UNRELATED_MATERIAL = 0.12;
 const RELATED_MATERIAL = 0.9;
 /** "Fix this" leans on its material as much as a request of this many words does. */
 const LEAST_REQUEST_WORDS = 10;

@@ -36,7 +36,7 @@ function percent(hits: boolean[]): string {
   return hits.length === 0 ? '' : `${((100 * hits.filter(Boolean).length) / hits.length).toFixed(1)}%`;
 }
 
-/** A new classifier for each file, and one pass: no text and none of its rarer words has been seen before. */
+/** A new classifier for each file, and one pass, so no text is seen twice. The first half also pays for V8's compiler. */
 async function measure(file: string) {
   const rows = readFileSync(file, 'utf8')
     .trim()
@@ -53,11 +53,15 @@ async function measure(file: string) {
   if (!classifier.status().ready) throw new Error(classifier.status().error);
 
   const labels = [];
-  const startCpu = process.cpuUsage();
-  for (let done = 0; done < texts.length; done += TEXTS_PER_CALL) {
-    labels.push(...(await classifier.classify(texts.slice(done, done + TEXTS_PER_CALL))));
+  const rates = [];
+  for (const half of [texts.slice(0, texts.length / 2), texts.slice(texts.length / 2)]) {
+    const startCpu = process.cpuUsage();
+    for (let done = 0; done < half.length; done += TEXTS_PER_CALL) {
+      labels.push(...(await classifier.classify(half.slice(done, done + TEXTS_PER_CALL))));
+    }
+    const { user, system } = process.cpuUsage(startCpu);
+    rates.push(Math.round((half.length * 1e6) / (user + system)));
   }
-  const { user, system } = process.cpuUsage(startCpu);
   await classifier.close();
 
   const results = labels.map((got, line) => ({ got, right: rows[line] }));
@@ -69,7 +73,8 @@ async function measure(file: string) {
     task: agree('task'),
     difficulty: agree('difficulty'),
     unknown: percent(labels.map(({ task }) => task === 'unknown')),
-    'labels per CPU second': Math.round((texts.length * 1e6) / (user + system)),
+    'per CPU second, first half': rates[0],
+    'second half': rates[1],
     'ready in ms': Math.round(readyMs),
   };
 }
