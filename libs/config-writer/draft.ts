@@ -2,10 +2,12 @@ import { isUtf8 } from 'node:buffer';
 import { readFile, realpath, rm, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { ifMissing } from '../common/if-missing.ts';
+import { offThread } from '../common/off-thread.ts';
 import { refuse } from '../common/refuse.ts';
 import { writeWhole } from '../common/write-whole.ts';
 import { readYaml, rewriteYaml } from './rewrite-yaml.ts';
 
+const YAML_MODULE = 'libs/config-writer/rewrite-yaml';
 const SECRET_MODE = 0o600;
 
 /** Undefined stands for a file that does not exist. */
@@ -48,7 +50,7 @@ export class Draft {
     const text = (await this.read(file)) ?? '';
     let before: unknown;
     try {
-      before = readYaml(text);
+      before = await offThread(text.length, YAML_MODULE, readYaml, text);
     } catch {
       refuse(409, `${file} cannot be parsed, so it is left alone. \`turnout check\` names the line.`);
     }
@@ -56,7 +58,9 @@ export class Draft {
     const data = revise(JSON.parse(JSON.stringify(before ?? empty)));
     await this.put(
       file,
-      file.endsWith('.json') ? `${JSON.stringify(data, null, 2)}\n` : rewriteYaml(text, before, data),
+      file.endsWith('.json')
+        ? `${JSON.stringify(data, null, 2)}\n`
+        : await offThread(text.length, YAML_MODULE, rewriteYaml, text, before, data),
     );
   }
 

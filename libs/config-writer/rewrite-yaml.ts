@@ -14,13 +14,9 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from 'yaml';
-
-type Fields = Record<string, unknown>;
+import { type Fields, isFields } from './merge-patch.ts';
 
 const PRINTING = { lineWidth: 0, aliasDuplicateObjects: false };
-
-const isFields = (value: unknown): value is Fields =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 const normalised = (text: string): string => text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
 

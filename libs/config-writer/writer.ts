@@ -1,11 +1,12 @@
 import { hash } from 'node:crypto';
+import { withFolderLock } from '../common/folder-lock.ts';
+import { inTurn } from '../common/in-turn.ts';
 import { refuse } from '../common/refuse.ts';
 import { errorCode, routerFolder } from '../config/folder.ts';
-import { configStamp, formatIssue, loadConfig } from '../config/load.ts';
-import type { Settings } from '../config/settings.ts';
+import { configStamp, formatIssue } from '../config/load.ts';
+import { type Folders, loadWithPrices } from '../config/load-with-prices.ts';
 import type { Log } from '../telemetry/log.ts';
 import { Draft } from './draft.ts';
-import { withFolderLock } from './folder-lock.ts';
 
 const READ_ONLY_CODES = ['EROFS', 'EACCES', 'EPERM', 'EBUSY'];
 
@@ -19,18 +20,16 @@ export interface Publisher {
   publish(): Promise<void>;
 }
 
-type Place = Pick<Settings, 'configDir' | 'keyFiles'>;
-
 const revisionOf = (stamp: string): string => hash('sha256', stamp).slice(0, 16);
 
 /** The one way to change the configuration folder. */
 export class ConfigWriter {
-  readonly #place: Place;
+  readonly #place: Folders;
   readonly #publisher: Publisher;
   readonly #log: Pick<Log, 'info'>;
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = inTurn();
 
-  constructor(place: Place, publisher: Publisher, log: Pick<Log, 'info'>) {
+  constructor(place: Folders, publisher: Publisher, log: Pick<Log, 'info'>) {
     this.#place = place;
     this.#publisher = publisher;
     this.#log = log;
@@ -47,7 +46,7 @@ export class ConfigWriter {
    * `revision`, or is edited meanwhile.
    */
   change<T>(what: string, edit: Edit<T>, revision?: string): Promise<T> {
-    const done = this.#last.then(async () => {
+    return this.#inTurn(async () => {
       const folder = await routerFolder(this.#place.configDir);
       const draft = new Draft(folder);
       const result = await withFolderLock(folder, () => this.#write(draft, edit, revision)).catch((error) => {
@@ -58,8 +57,6 @@ export class ConfigWriter {
       await this.#publisher.publish();
       return result;
     });
-    this.#last = done.catch(() => undefined);
-    return done;
   }
 
   async #write<T>(draft: Draft, edit: Edit<T>, revision: string | undefined): Promise<T> {
@@ -69,7 +66,7 @@ export class ConfigWriter {
       refuse(409, 'The configuration has changed since it was read. Read it again.');
     }
     const result = await edit(draft);
-    const { errors } = await loadConfig(configDir, keyFiles, draft.texts());
+    const { errors } = await loadWithPrices(this.#place, draft.texts());
     if (errors.length > 0) refuse(422, errors.map(formatIssue).join('\n'));
     if ((await configStamp(configDir, keyFiles)) !== stamp) {
       refuse(409, 'The configuration folder was edited meanwhile. Try again.');

@@ -7,7 +7,14 @@ import { type CatalogModels, catalogModelSchema } from './schemas/catalog.ts';
 const FETCH_AGAIN = 'download it again from https://models.dev/api.json';
 
 /** Only the models of configured providers are read, so that a quirk elsewhere in the index harms nobody. */
-const indexSchema = z.record(z.string(), z.object({ models: z.record(z.string(), z.unknown()).nullish() }));
+const indexSchema = z.record(
+  z.string(),
+  z.object({
+    name: z.string().optional().catch(undefined),
+    api: z.string().optional().catch(undefined),
+    models: z.record(z.string(), z.unknown()).nullish(),
+  }),
+);
 const catalogFileSchema = z.union([
   z.object({ providers: indexSchema.nullable() }).transform((stored) => stored.providers ?? {}),
   indexSchema,
@@ -35,11 +42,14 @@ export function parseCatalog(text: string, report: FileReport): CatalogIndex {
 /** The newer, downloaded entry of a model takes the place of the folder's. A download that cannot be read adds nothing. */
 export function withDownloaded(index: CatalogIndex, downloaded = ''): CatalogIndex {
   const fresh = Object.entries(parseCatalog(downloaded, new FileReport('')));
-  const merged = fresh.map(([id, { models }]) => [id, { models: { ...own(index, id)?.models, ...models } }]);
+  const merged = fresh.map(([id, provider]) => [
+    id,
+    { ...provider, models: { ...own(index, id)?.models, ...provider.models } },
+  ]);
   return { ...index, ...Object.fromEntries(merged) };
 }
 
-function reduceModels(id: string, models: Record<string, unknown>, report: FileReport): CatalogModels {
+export function reduceModels(id: string, models: Record<string, unknown>, report: FileReport): CatalogModels {
   const reduced: CatalogModels = {};
   for (const [model, entry] of Object.entries(models)) {
     const result = catalogModelSchema.safeParse(entry);

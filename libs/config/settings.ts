@@ -34,6 +34,11 @@ export interface Settings {
   redisPrefix: string;
   embeddingModelDir?: string;
   hfEndpoint: string;
+  /** Where prices are downloaded from. Absent if they are not. */
+  modelsDevUrl?: string;
+  openWebUiUrl?: string;
+  /** The most disk that compressed decisions take. */
+  decisionArchiveBytes: number;
   node?: NodeSettings;
   /** Whether to run the starter model when there is no other. */
   starter: boolean;
@@ -72,6 +77,14 @@ function parseServerUrl(text: string): string {
     throw new Error("TURNOUT_LLAMA_SWAP_URL must be the server's root, such as http://127.0.0.1:9292.");
   }
   return text.replace(/(\/v1)?\/*$/, '');
+}
+
+function parsePricesUrl(text: string): string | undefined {
+  if (text.toLowerCase() === 'off') return undefined;
+  if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) {
+    throw new Error('TURNOUT_MODELS_DEV_URL must be an http or https URL, or off.');
+  }
+  return new URL(text).pathname === '/' ? new URL('api.json', text).href : text;
 }
 
 /** A checkout keeps its state inside itself. An installed package must not, as an upgrade replaces its folder. */
@@ -118,6 +131,9 @@ export function readSettings(flags: Flags, env: Environment): Settings {
     redisUrl: env.REDIS_URL || undefined,
     redisPrefix: text('REDIS_PREFIX') ?? 'turnout',
     embeddingModelDir: text('EMBEDDING_MODEL_DIR'),
+    modelsDevUrl: parsePricesUrl(text('MODELS_DEV_URL') ?? 'https://models.dev/api.json'),
+    openWebUiUrl: text('OPEN_WEBUI_URL'),
+    decisionArchiveBytes: (positive('DECISIONS_MAX_MB') ?? 2048) * 2 ** 20,
     hfEndpoint: (env.HF_ENDPOINT || 'https://huggingface.co').replace(/\/+$/, ''),
     node:
       serverUrl === undefined

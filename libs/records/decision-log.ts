@@ -1,9 +1,5 @@
-import { rename, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ifMissing } from '../common/if-missing.ts';
 import { LineWriter } from './line-writer.ts';
-
-const ROTATE_BYTES = 50 * 1024 * 1024;
 
 export interface AttemptRecord {
   route: string;
@@ -50,14 +46,8 @@ export interface Decision {
   cache?: 'hit' | 'miss';
 }
 
-const logPath = (dataDir: string): string => join(dataDir, 'decisions.jsonl');
+export const decisionsPath = (dataDir: string): string => join(dataDir, 'decisions.jsonl');
 
 export function decisionWriter(dataDir: string, onError: (error: unknown) => void): LineWriter<Decision> {
-  return new LineWriter(() => logPath(dataDir), { durable: false, onError });
-}
-
-export async function rotateDecisions(dataDir: string): Promise<void> {
-  const path = logPath(dataDir);
-  const size = (await stat(path).catch(ifMissing(undefined)))?.size ?? 0;
-  if (size >= ROTATE_BYTES) await rename(path, `${path}.1`);
+  return new LineWriter(() => decisionsPath(dataDir), { durable: false, onError });
 }

@@ -1,13 +1,11 @@
-import { createReadStream } from 'node:fs';
-import { appendFile, mkdir, readdir, readFile, rm, stat } from 'node:fs/promises';
+import { appendFile, mkdir, open, readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ifMissing } from '../common/if-missing.ts';
 import { writeWhole } from '../common/write-whole.ts';
 import { utcDay } from '../pricing/meters.ts';
 import { LineWriter } from './line-writer.ts';
-import { addEntry, forgetBefore, type JournalEntry, type Tally } from './tally.ts';
-
-const NEWLINE = 0x0a;
+import { blocksFrom, linesOf, parseRecord } from './read-lines.ts';
+import { addEntry, forgetBefore, forgetSurplus, type JournalEntry, type Tally } from './tally.ts';
 
 export const journalDir = (dataDir: string): string => join(dataDir, 'journal');
 
@@ -35,14 +33,6 @@ interface Summary {
   tally: Tally;
 }
 
-function parsed<T>(json: string): T | undefined {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Sums up the journal. A saved summary spares reading it from the start, and can always be deleted. */
 export class JournalReader {
   readonly #dir: string;
@@ -56,7 +46,7 @@ export class JournalReader {
 
   /** Reads what is new. */
   async catchUp(): Promise<{ tally: Tally; changed: boolean }> {
-    this.#summary ??= parsed<Summary>(await readFile(this.#summaryPath, 'utf8').catch(ifMissing('')));
+    this.#summary ??= parseRecord<Summary>(await readFile(this.#summaryPath, 'utf8').catch(ifMissing('')));
     this.#summary ??= { offsets: {}, tally: {} };
     let changed = false;
     for (const name of await readdir(this.#dir).catch(ifMissing([]))) {
@@ -77,23 +67,22 @@ export class JournalReader {
     await writeWhole(this.#summaryPath, JSON.stringify(summary));
   }
 
-  /** Only whole lines count: the last may still be on its way. One that a full disk or a power cut tore is skipped. */
   async #readFile(name: string, { offsets, tally }: Summary): Promise<boolean> {
-    const path = join(this.#dir, name);
     const start = offsets[name] ?? 0;
-    const size = (await stat(path).catch(ifMissing(undefined)))?.size ?? 0;
-    if (size <= start) return false;
-    let rest = Buffer.alloc(0);
-    for await (const chunk of createReadStream(path, { start, end: size - 1 })) {
-      const bytes = Buffer.concat([rest, chunk]);
-      const whole = bytes.lastIndexOf(NEWLINE) + 1;
-      for (const line of bytes.toString('utf8', 0, whole).split('\n')) {
-        const entry = line && parsed<JournalEntry>(line);
-        if (entry) addEntry(tally, entry);
+    const file = await open(join(this.#dir, name)).catch(ifMissing(undefined));
+    if (!file) return false;
+    try {
+      for await (const block of blocksFrom(file, start)) {
+        for (const [line] of linesOf(block)) {
+          const entry = parseRecord<JournalEntry>(line);
+          if (entry) addEntry(tally, entry);
+        }
+        offsets[name] = block.start + block.bytes.length;
+        if (block.bytes.includes('/conversation/')) forgetSurplus(tally);
       }
-      offsets[name] = (offsets[name] ?? 0) + whole;
-      rest = bytes.subarray(whole);
+    } finally {
+      await file.close();
     }
-    return offsets[name] !== start;
+    return (offsets[name] ?? 0) !== start;
   }
 }

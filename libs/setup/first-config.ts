@@ -34,19 +34,19 @@ export async function ensureFirstConfig(
       await provide(`the first ${name}`, join(configDir, `${name}.yaml`), text, 0o644);
     }
   }
-  await provide('the admin key', keyFiles.admin, newKeyLine(), 0o600);
-  await provide("the default client's key", keyFiles.default, newKeyLine(), 0o600);
+  await provide('the admin key', keyFiles.admin, `${newKey()}\n`, 0o600);
+  await provide("the default client's key", keyFiles.default, `${newKey()}\n`, 0o600);
 
   // The configuration's loader reports a key file that cannot be read.
   return { clientKey: await readKeyFile(keyFiles.default).catch(() => undefined) };
 }
 
-function newKeyLine(): string {
-  return `sk-turnout-${randomBytes(24).toString('hex')}\n`;
+export function newKey(): string {
+  return `sk-turnout-${randomBytes(24).toString('hex')}`;
 }
 
 /** Linking a finished draft never replaces a file or shows half of one, so processes that start together agree. */
-async function createIfMissing(path: string, text: string, mode: number): Promise<boolean> {
+export async function createIfMissing(path: string, text: string, mode: number): Promise<boolean> {
   if (existsSync(path)) return false;
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   const draft = join(dirname(path), `.draft-${randomUUID()}`);

@@ -1,5 +1,7 @@
 import { Classifier } from '../../libs/classify/classifier.ts';
+import { inspectErrand } from '../../libs/classify/inspect-errand.ts';
 import { UNKNOWN_LABELS } from '../../libs/classify/labels.ts';
+import { refuse } from '../../libs/common/refuse.ts';
 import { Routine } from '../../libs/common/routine.ts';
 import type { Host, Stop } from '../../libs/host/host.ts';
 import { ensureEmbeddingModel } from '../../libs/setup/embedding-model.ts';
@@ -39,6 +41,10 @@ export async function start({ settings, fleet, log, metrics, checks, report }: H
   checks.set('classifier', () => {
     const cause = classifier ? classifier.status().error : setUpFault;
     return cause === undefined ? undefined : { cause };
+  });
+  fleet.errands.handle(inspectErrand, async (text) => {
+    if (!classifier) refuse(503, `The classifier has no embedding model: ${setUpFault}`);
+    return { classification: await classifier.inspect(text), index: classifier.status() };
   });
   const labelled = metrics.counter('labels', 'Texts labelled.', ['task', 'difficulty']);
   const stopServing = await fleet.classifier.serve(async (texts) => {

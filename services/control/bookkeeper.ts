@@ -1,38 +1,54 @@
+import type { BooksApi, BooksOptions } from '../../libs/accounts/worker.ts';
+import { packagePath } from '../../libs/common/package-path.ts';
 import { Routine } from '../../libs/common/routine.ts';
+import { Thread } from '../../libs/common/thread.ts';
 import { LedgerStore } from '../../libs/fleet/ledger-store.ts';
-import type { Host, Stop } from '../../libs/host/host.ts';
-import { METER_LIFE_MS, utcDay } from '../../libs/pricing/meters.ts';
-import { rotateDecisions } from '../../libs/records/decision-log.ts';
-import { JournalReader } from '../../libs/records/journal.ts';
-import { importUsage, writeUsage } from '../../libs/records/usage-file.ts';
+import type { Host } from '../../libs/host/host.ts';
+import { importUsage } from '../../libs/records/usage-file.ts';
 import { warner } from '../../libs/telemetry/log.ts';
 
 const PASS_MS = 1000;
 
-/** Keeps the data folder in order: usage.json follows the journal, and old records go. */
-export async function keepBooks({ settings, fleet, log }: Host): Promise<Stop> {
-  const { dataDir, configDir } = settings;
-  const source = await importUsage(dataDir, configDir);
-  if (source) {
-    await new LedgerStore(fleet.link.store, dataDir).restore();
-    log.info({ source }, 'earlier spend is imported');
+/** Keeps the data folder in order and answers questions about it, in a thread, so that requests never wait for it. */
+export class Bookkeeper {
+  readonly #options: BooksOptions;
+  readonly #routines: Routine[];
+  #thread: Thread<BooksApi> | undefined;
+  #stopping = false;
+
+  private constructor({ settings, log }: Host) {
+    this.#options = { dataDir: settings.dataDir, archiveBytes: settings.decisionArchiveBytes };
+    this.#routines = [
+      new Routine(PASS_MS, () => this.books.call('sum'), warner(log, 'cannot update the records in the data folder')),
+      new Routine(PASS_MS, () => this.books.call('count', this.#stopping), warner(log, 'cannot update the accounts')),
+    ];
+    for (const routine of this.#routines) routine.run();
   }
 
-  const journal = new JournalReader(dataDir);
-  let stale = true;
-  const pass = async (): Promise<void> => {
-    await rotateDecisions(dataDir);
-    const { tally, changed } = await journal.catchUp();
-    stale ||= changed;
-    if (!stale) return;
-    await journal.save(utcDay(Date.now() - METER_LIFE_MS));
-    await writeUsage(dataDir, tally);
-    stale = false;
-  };
-  const routine = new Routine(PASS_MS, pass, warner(log, 'cannot update the records in the data folder'));
-  routine.run();
-  return async () => {
-    await routine.run();
-    await routine.stop();
-  };
+  static async start(host: Host): Promise<Bookkeeper> {
+    const { dataDir, configDir } = host.settings;
+    const source = await importUsage(dataDir, configDir);
+    if (source) {
+      await new LedgerStore(host.fleet.link.store, dataDir).restore();
+      host.log.info({ source }, 'earlier spend is imported');
+    }
+    return new Bookkeeper(host);
+  }
+
+  /** A thread that has died is started again. */
+  get books(): Thread<BooksApi> {
+    this.#thread ??= new Thread(packagePath('dist/libs/accounts/worker.js'), this.#options, () => {
+      this.#thread = undefined;
+    });
+    return this.#thread;
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping = true;
+    for (const routine of this.#routines) {
+      await routine.run();
+      await routine.stop();
+    }
+    await this.#thread?.close();
+  }
 }

@@ -1,6 +1,23 @@
 import type { Control } from './control.ts';
+import { addCatalogRoutes } from './routes/catalog.ts';
+import { addClientRoutes } from './routes/clients.ts';
 import { addExplainRoute } from './routes/explain.ts';
+import { addOpenWebUiRoute } from './routes/open-webui.ts';
 import { addOpenApiRoute } from './routes/openapi.ts';
+import { addPauseRoutes } from './routes/pauses.ts';
+import { addProviderRoutes } from './routes/providers.ts';
+import { addRecordRoutes } from './routes/records.ts';
+import { addRoutingRoutes } from './routes/routing.ts';
 import type { SystemApi } from './system-api.ts';
 
-export const ROUTES: readonly ((api: SystemApi, control: Control) => void)[] = [addExplainRoute, addOpenApiRoute];
+export const ROUTES: readonly ((api: SystemApi, control: Control) => void)[] = [
+  addClientRoutes,
+  addProviderRoutes,
+  addRoutingRoutes,
+  addCatalogRoutes,
+  addOpenWebUiRoute,
+  addRecordRoutes,
+  addPauseRoutes,
+  addExplainRoute,
+  addOpenApiRoute,
+];

@@ -38,7 +38,8 @@ export async function start({ settings, fleet, log, metrics, checks, managed }: 
 
   const offer = async (): Promise<void> => {
     const probed = server?.facts ? offeredModels(server.facts, server.settings, config.current, presence.census) : [];
-    const models = asManaged(probed, managed);
+    const paused = server && config.current?.paused?.node.includes(server.settings.name);
+    const models = asManaged(probed, managed).map((model) => (paused ? { ...model, slots: 0 } : model));
     const node: NodeAdvert | undefined = server && { name: server.settings.name, models, down: server.down };
     upstreams = new Map([...providers, ...(server ? localUpstreams(server, models) : [])]);
     calls.loaded((route) => upstreams.get(route)?.loaded ?? false);

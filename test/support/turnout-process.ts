@@ -5,10 +5,11 @@ import { packagePath } from '../../libs/common/package-path.ts';
 
 export const TURNOUT = packagePath('dist/services/cli/main.js');
 
-/** The caller's environment, less anything that would steer Turnout or hand it a real key. */
+/** The caller's environment, less anything that would steer Turnout or hand it a real key. Prices are not downloaded. */
 export function cleanEnv(): Record<string, string | undefined> {
   const ours = /^(TURNOUT_(?!CACHE_DIR)|SIBYL_|COMPASS_|REDIS_URL$)|_API_KEY$/;
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !ours.test(name)));
+  const kept = Object.entries(process.env).filter(([name]) => !ours.test(name));
+  return { ...Object.fromEntries(kept), TURNOUT_MODELS_DEV_URL: 'off' };
 }
 
 /** One `turnout serve`, as users run it. */

@@ -2,7 +2,8 @@ import { stat } from 'node:fs/promises';
 import { Command } from 'commander';
 import type { Config } from '../../../libs/config/config.ts';
 import type { ConfigIssue } from '../../../libs/config/issue.ts';
-import { formatIssue, loadConfig } from '../../../libs/config/load.ts';
+import { formatIssue } from '../../../libs/config/load.ts';
+import { loadWithPrices } from '../../../libs/config/load-with-prices.ts';
 import { keyVariables, readProviderKey } from '../../../libs/config/provider-keys.ts';
 import { readSettings } from '../../../libs/config/settings.ts';
 
@@ -39,13 +40,14 @@ function summary(config: Config): string {
 }
 
 async function check(flags: { config?: string }): Promise<void> {
-  const { configDir, keyFiles } = readSettings(flags, process.env);
+  const settings = readSettings(flags, process.env);
+  const { configDir } = settings;
   if (!(await stat(configDir).catch(() => undefined))?.isDirectory()) {
     console.error(`There is no folder at ${configDir}. Name the configuration folder with --config.`);
     process.exitCode = EXIT_NO_FOLDER;
     return;
   }
-  const { config, errors, warnings } = await loadConfig(configDir, keyFiles);
+  const { config, errors, warnings } = await loadWithPrices(settings);
   for (const issue of errors) console.error(`error: ${formatIssue(issue)}`);
   for (const issue of [...warnings, ...(config ? await keyWarnings(configDir, config) : [])]) {
     console.error(`warning: ${formatIssue(issue)}`);

@@ -1,7 +1,6 @@
 import { mkdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { errorCode } from '../config/folder.ts';
 
 /** Far longer than a change takes, so an older lock was left by a process that died. */
 const ABANDONED_MS = 20_000;
@@ -16,7 +15,7 @@ export async function withFolderLock<T>(folder: string, work: () => Promise<T>):
       await mkdir(lock);
       break;
     } catch (error) {
-      if (errorCode(error) !== 'EEXIST') throw error;
+      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
       const held = await stat(lock).catch(() => undefined);
       if (held && Math.abs(Date.now() - held.mtimeMs) > ABANDONED_MS) await release();
       else await delay(RETRY_MS);
