@@ -31,6 +31,17 @@ it('no budget can pay for an unpriced model, and without a budget it holds nothi
   expect(quoted({}, { model: 'unknown', client: 'hybrid' }).ask.most).toBe(0);
 });
 
+it.each([
+  [1, 21e9],
+  [1e9, 1e12],
+])('an absurd allowance for %i choices holds a sum that the ledger can count', (choices, most) => {
+  const price = { type: 'openai', base_url: 'https://api.openai.com/v1', prices: { open: { input: 1, output: 10 } } };
+  const options = { model: 'open', client: 'hybrid', config: { ...config, providers: { openai: price } } };
+  const priced = quoted({ maxOutputTokens: Number.MAX_SAFE_INTEGER, choices }, options);
+  expect(priced.ask.most).toBeLessThanOrEqual(most);
+  expect(cutAllowance(priced, priced.ask.most)).toBeUndefined();
+});
+
 it('a short hold cuts the allowance to the whole tokens that it pays for', () => {
   const priced = quoted({ maxOutputTokens: 1000, choices: 2 });
   const cuts = [priced.ask.most, priced.ask.most - 1, priced.ask.least].map((held) => cutAllowance(priced, held));

@@ -15,6 +15,8 @@ import type { Job } from './types.ts';
 const WIDELY_ACCEPTED_TOKENS = 16_000;
 /** Of what a budget has left, the part that batches may hold. */
 const BATCH_SHARE = 0.5;
+/** Where no budget cuts a hold down, this does ($1,000), so that the sum of all holds stays an exact integer. */
+const MAX_FREE_HOLD_NANOS = 1e12;
 
 /** What a paid attempt could cost, and against which budgets. */
 export interface Quote {
@@ -51,7 +53,8 @@ export function quote(job: Job, provider: string, route: Route): Quote {
   const allowance = Math.min(facts.maxOutputTokens ?? Infinity, route.maxOutputTokens ?? Infinity);
   const worst = worstCase(terms, allowance === Infinity ? facts : { ...facts, maxOutputTokens: allowance });
   const safeCutTokens = terms.maxOutput ?? facts.maxOutputTokens ?? WIDELY_ACCEPTED_TOKENS;
-  const holdFor = (tokens: number): Nanos => worst.inputNanos + tokens * worst.nanosPerOutputToken;
+  const holdFor = (tokens: number): Nanos =>
+    Math.min(worst.inputNanos + tokens * worst.nanosPerOutputToken, budgeted ? Infinity : MAX_FREE_HOLD_NANOS);
   const least = holdFor(job.class === 'live' ? worst.minOutputTokens : worst.outputTokens);
   return {
     ask: { meters, purpose, least, most: holdFor(worst.outputTokens), share },

@@ -52,7 +52,7 @@ export function worstCase(terms: ModelTerms, facts: RequestFacts, options: Worst
   const outputRate = Math.max(...reachable.map((rates) => rates.output));
 
   const allowance = facts.maxOutputTokens ?? terms.maxOutput ?? ASSUMED_OUTPUT_TOKENS;
-  const outputTokens = facts.choices === 0 ? 0 : Math.min(allowance, terms.maxOutput ?? allowance);
+  const outputTokens = facts.choices === 0 ? 0 : Math.min(allowance, terms.maxOutput ?? ASSUMED_CONTEXT_TOKENS);
   const useful = facts.hasTools || facts.jsonSchema ? USEFUL_STRUCTURED_TOKENS : USEFUL_TEXT_TOKENS;
   return {
     inputNanos: tokenCost(inputTokens, inputRate),
