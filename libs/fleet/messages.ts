@@ -45,8 +45,8 @@ export interface Messages {
   cancel: { id: string };
   /** How many of an attempt's bytes have left for the client. */
   delivered: { id: string; bytes: number };
-  /** A stage's results for one job. */
-  staged: { id: string; results: unknown[] };
+  /** A stage's results for one job, or why it has none. */
+  staged: { id: string; results: unknown[]; problem?: Problem };
   errand: { id: number; name: string; input: unknown };
   errandDone: { id: number; output?: unknown; problem?: Problem };
 }

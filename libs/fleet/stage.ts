@@ -1,8 +1,8 @@
 import { abortable } from '../common/abortable.ts';
 import { coalesce } from '../common/coalesce.ts';
-import { GatewayError } from '../common/gateway-error.ts';
+import { GatewayError, INTERNAL_PROBLEM } from '../common/gateway-error.ts';
 import { Routine } from '../common/routine.ts';
-import { warner } from '../telemetry/log.ts';
+import { causeOf, warner } from '../telemetry/log.ts';
 import type { Role } from './advert.ts';
 import { type NearbyWorker, takesHandOver } from './hand-over.ts';
 import type { Link } from './link.ts';
@@ -56,8 +56,10 @@ export class Stage<In, Out> {
     this.#link = link;
     this.#warn = warner(link.log, `cannot reach the ${role}`);
     this.#routine = new Routine(REVIEW_MS, async () => this.#review(), this.#warn);
-    link.mailbox.on('staged', ({ id, results }) => {
-      answer(this.#waiting.get(id)?.calls ?? [], results as Out[]);
+    link.mailbox.on('staged', ({ id, results, problem }) => {
+      const calls = this.#waiting.get(id)?.calls ?? [];
+      if (problem) fail(calls, new GatewayError(problem));
+      else answer(calls, results as Out[]);
       this.#waiting.delete(id);
     });
     link.presence.on('change', () => {
@@ -79,7 +81,7 @@ export class Stage<In, Out> {
 
   /** Makes this process one of the stage's workers, until the function that it returns is called. */
   async serve(work: Work<In, Out>): Promise<() => Promise<void>> {
-    const { queues, config, mailbox, presence } = this.#link;
+    const { queues, config, mailbox, presence, log } = this.#link;
     let running = 0;
     const counted: Work<In, Out> = (items) => {
       running++;
@@ -89,7 +91,14 @@ export class Stage<In, Out> {
       this.#queue,
       async ({ data }) => {
         if (data.configVersion !== config.version) await config.refresh();
-        mailbox.send(data.owner, 'staged', { id: data.id, results: await counted(data.items) });
+        try {
+          mailbox.send(data.owner, 'staged', { id: data.id, results: await counted(data.items) });
+        } catch (error) {
+          // Unanswered, the owner would send the job again until its requests ran out of time.
+          log.error({ stage: this.#role, cause: causeOf(error) }, 'a job failed');
+          const problem = error instanceof GatewayError ? error.problem : INTERNAL_PROBLEM;
+          mailbox.send(data.owner, 'staged', { id: data.id, results: [], problem });
+        }
       },
       JOBS_AT_ONCE,
     );
