@@ -27,6 +27,11 @@ export class Store {
   readonly #warn: (error: unknown) => void;
 
   constructor(url: string, prefix: string, log: Log) {
+    if (url.includes('://') && !URL.canParse(url)) {
+      throw new Error(
+        'REDIS_URL is not a URL such as redis://:PASSWORD@HOST:6379. Percent-encode / ? # in a password.',
+      );
+    }
     this.#url = url;
     this.keys = new Keys(prefix);
     this.#warn = warner(log, 'Redis cannot be reached');

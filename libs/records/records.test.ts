@@ -61,6 +61,11 @@ it('refuses a data folder of a later format', async () => {
   await expect(openDataFolder(dir)).rejects.toThrow(/format 2.*Upgrade/);
 });
 
+it('says so if the data folder cannot be made', async () => {
+  await writeFile(join(dir, 'file'), '');
+  await expect(openDataFolder(join(dir, 'file'))).rejects.toThrow(/data folder .*--data/);
+});
+
 it('refuses a broken usage.json rather than start from zero, and imports it once it is mended', async () => {
   await writeFile(join(dir, 'usage.json'), '{"days": {"2027-01-01": {"app": 0.');
   await expect(importUsage(dir, dir)).rejects.toThrow(/Cannot import/);
