@@ -16,10 +16,11 @@ import { WIRES } from './wires.ts';
 /** The version that translations are written for, and that a client without one gets. */
 const ANTHROPIC_VERSION = '2023-06-01';
 
-function relayedBody({ request, target, protocol, stream }: Sent, dropped: Set<string>): string {
+function relayedBody({ request, target, protocol, stream, progress }: Sent, dropped: Set<string>): string {
   const { json } = request;
   const text = bodyText(request.body);
   const edits = passThroughEdits(request, target, stream);
+  if (progress) edits.set('return_progress', 'true');
   const marked = protocol === 'messages' && target.cache ? markMessages(request, target.cache) : json;
   const covered = target.budgeted && request.facts.surcharge ? withoutOptionalSurcharges(marked, dropped) : marked;
   const repaired = WIRES[protocol].chat?.repair(covered, target, dropped) ?? covered;
@@ -35,14 +36,15 @@ function relayedBody({ request, target, protocol, stream }: Sent, dropped: Set<s
   return edits.size > 0 ? splice(text, edits) : text;
 }
 
-function translatedBody({ request, target, protocol, stream }: Sent, dropped: Set<string>): string {
+function translatedBody({ request, target, protocol, stream, progress }: Sent, dropped: Set<string>): string {
   const conversation =
     protocol === 'messages' && target.cache ? markConversation(request, target.cache) : request.conversation;
   const source = new JsonSource(bodyText(request.body), request.json);
   const write = protocol === 'messages' ? writeMessagesRequest : writeChatRequest;
   for (const name of conversation.dropped) dropped.add(name);
   const maxOutputTokens = outputAllowance(request, target);
-  const body = write({ conversation, target, source, stream, maxOutputTokens, dropped });
+  const written = write({ conversation, target, source, stream, maxOutputTokens, dropped });
+  const body = progress ? { ...written, return_progress: true } : written;
   const keyed = protocol === 'chat' && target.cacheKey && !body.prompt_cache_key;
   return source.write(keyed ? { ...body, prompt_cache_key: target.cacheKey } : body);
 }
@@ -50,6 +52,13 @@ function translatedBody({ request, target, protocol, stream }: Sent, dropped: Se
 /** llama-server's stream counts the usage of one choice only, and gives no log probabilities beside tools. */
 function canAssemble({ facts, json }: ClientRequest, protocol: Protocol): boolean {
   return (protocol === 'chat' || protocol === 'completions') && facts.choices === 1 && !json.logprobs && !json.echo;
+}
+
+const LONG_PROMPT_TOKENS = 1024;
+
+/** While its other slots are busy, llama-server notices that a caller has left only when it writes to that caller. */
+function needsProgress({ facts, json }: ClientRequest, { assemble }: Target): boolean {
+  return assemble === true && facts.promptTokens > LONG_PROMPT_TOKENS && !isSet(json.return_progress);
 }
 
 function upstreamHeaders({ request, protocol }: Sent): Record<string, string> {
@@ -81,7 +90,8 @@ export function openExchange(request: ClientRequest, target: Target): Exchange {
   const relayed = speaks(target.dialect, facts.protocol);
   const protocol = relayed ? facts.protocol : commonProtocol(target.dialect);
   const stream = facts.stream || (target.assemble === true && canAssemble(request, protocol));
-  const sent: Sent = { request, target, protocol, stream };
+  const progress = stream && protocol === 'chat' && needsProgress(request, target);
+  const sent: Sent = { request, target, protocol, stream, progress };
   const dropped = new Set<string>();
   const body = relayed ? relayedBody(sent, dropped) : translatedBody(sent, dropped);
   return {

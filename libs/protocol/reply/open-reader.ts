@@ -18,6 +18,8 @@ export interface Sent {
   target: Target;
   protocol: Protocol;
   stream: boolean;
+  /** The gateway asked llama-server for an event after each batch of the prompt. */
+  progress: boolean;
 }
 
 interface Translator extends Converter {
@@ -109,7 +111,7 @@ export function openReader(sent: Sent, status: number, headers: HeaderValues): R
   if (status >= 300) return new ErrorReader(sides, status, headers);
 
   const tally = new Tally(facts);
-  const base = { sides, tally, watcher: WIRES[sent.protocol].watcher };
+  const base = { sides, tally, watcher: WIRES[sent.protocol].watcher, skipsProgress: sent.progress };
   const translated = sides.client !== sides.upstream;
   const contentType = String(headers['content-type'] ?? '');
   if (isStream(sent, contentType)) {

@@ -23,6 +23,7 @@ export interface StreamOptions {
   converter?: Converter;
   /** Picks out events that the gateway asked for and the client did not. */
   hide?: (event: JsonObject) => boolean;
+  skipsProgress: boolean;
 }
 
 /** Reads an upstream's event stream. Opening events are held until content comes, so that a fallback stays possible. */
@@ -86,7 +87,7 @@ export class StreamReader implements ReplyReader {
   }
 
   #read(frame: string): string {
-    const { tally, watcher, converter, hide, sides } = this.#options;
+    const { tally, watcher, converter, hide, sides, skipsProgress } = this.#options;
     const skimmedBytes = tally.started && !converter ? watcher.skim(frame) : -1;
     if (skimmedBytes >= 0) {
       tally.produced(skimmedBytes);
@@ -95,6 +96,7 @@ export class StreamReader implements ReplyReader {
     const data = frameData(frame);
     const event = data === '[DONE]' || data === '' ? undefined : tryParse(data);
     if (!isObject(event)) return this.#readOther(frame, data);
+    if (skipsProgress && event.prompt_progress && !tally.started) return '';
     watcher.event(event, tally);
     if (tally.error !== undefined) {
       this.failure = lateFailure(sides, tally.error);

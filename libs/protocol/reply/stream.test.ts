@@ -246,3 +246,14 @@ it('streams a legacy completion that came whole', () => {
   const got = receive(send('completions', 'local', STREAM), [JSON.stringify(reply, null, 2)], 200, headers);
   expect([got.contentType, events(got.text)]).toEqual(['text/event-stream', [reply]]);
 });
+
+it('has llama-server report on a long prompt, and keeps the reports from a client that did not ask', () => {
+  const long = { ...STREAM, messages: [{ role: 'user', content: 'word '.repeat(1000) }] };
+  const asks = (protocol, fields) => send(protocol, 'local', fields, { assemble: true }).json.return_progress;
+  expect([asks('chat', long), asks('messages', long), asks('chat', STREAM)]).toEqual([true, true, undefined]);
+
+  const report = OPENING.replace('{', '{"prompt_progress":{"processed":5},');
+  const answer = OPENING + chunk({ content: 'Hi' }) + FINISH + DONE;
+  const got = (fields) => receive(send('chat', 'local', fields, { assemble: true }), [report + answer]).text;
+  expect([got(long), got({ ...long, return_progress: true })]).toEqual([answer, report + answer]);
+});
