@@ -109,6 +109,11 @@ export class Dispatcher {
     return { kind: 'stopped', problem: INTERNAL_PROBLEM };
   }
 
+  /** Why spend is not reaching the disk. Only Redis has it then. */
+  get journalFault(): string | undefined {
+    return this.#means.ledger.journalFault;
+  }
+
   async close(): Promise<void> {
     await Promise.all([this.#means.windows.stop(), this.#means.ledger.close(), this.#recorder.close()]);
   }

@@ -65,6 +65,10 @@ export class Ledger {
     return this.#heldNanos;
   }
 
+  get journalFault(): string | undefined {
+    return this.#journal.fault;
+  }
+
   get waiting(): number {
     return this.#queue.size;
   }

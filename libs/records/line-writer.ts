@@ -1,6 +1,7 @@
 import { mkdir, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { Routine } from '../common/routine.ts';
+import { causeOf } from '../telemetry/log.ts';
 
 const FLUSH_MS = 50;
 /** What is kept in memory while the disk refuses writes. */
@@ -11,6 +12,8 @@ const MAX_UNWRITTEN_LINES = 200_000;
  * processes may share it and another may rotate it.
  */
 export class LineWriter<T> {
+  /** Why the last write failed, until one succeeds. */
+  fault: string | undefined;
   readonly #path: () => string;
   readonly #durable: boolean;
   readonly #routine: Routine;
@@ -20,7 +23,14 @@ export class LineWriter<T> {
   constructor(path: () => string, options: { durable: boolean; onError(error: unknown): void }) {
     this.#path = path;
     this.#durable = options.durable;
-    this.#routine = new Routine(FLUSH_MS, () => this.#write(), options.onError);
+    this.#routine = new Routine(
+      FLUSH_MS,
+      () => this.#write(),
+      (error) => {
+        this.fault = causeOf(error);
+        options.onError(error);
+      },
+    );
   }
 
   append(record: T): void {
@@ -49,6 +59,7 @@ export class LineWriter<T> {
         : lines.length;
       this.#lines.splice(0, whole);
       if (this.#durable) await file.datasync();
+      this.fault = undefined;
     } finally {
       await file.close();
     }

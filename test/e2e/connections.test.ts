@@ -1,10 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, openSync } from 'node:fs';
+import { mkdir, rmdir } from 'node:fs/promises';
 import { Agent, type IncomingMessage, request } from 'node:http';
 import { connect } from 'node:net';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { utcDay } from '../../libs/pricing/meters.ts';
 import { keyOf } from '../support/config-folder.ts';
 import { cleanEnv, TURNOUT } from '../support/turnout-process.ts';
 import { until } from '../support/until.ts';
@@ -64,6 +67,21 @@ describe('a gateway', () => {
     await until('it answers', () => fetch(`${vacated.url}/health`).catch(() => undefined));
     child.kill();
     expect((await once(child, 'exit'))[0]).toBe(0);
+  });
+
+  test('is degraded while spend cannot be written to disk, and loses none of it', async () => {
+    const { gateway, provider } = scene;
+    const journal = join(gateway.dataDir, 'journal');
+    const check = async () => ((await (await fetch(`${gateway.url}/ready`)).json()) as any).checks['spend journal'];
+    const member = (await gateway.processes[0]!.logged(/"member":"(\w+)"/))[1];
+    const inTheWay = join(journal, `${utcDay(Date.now())}.${member}.jsonl`);
+    await mkdir(inTheWay);
+    await gateway.chat('acme/big');
+    await until('/ready names the fault', async () => /EISDIR/.test(await check()));
+
+    await rmdir(inTheWay);
+    await until('the spend is on disk', async () => Math.abs((await gateway.spent()) - provider.bill.dollars) < 1e-9);
+    expect(await check()).toBe('ok');
   });
 
   test('drains past idle connections, lets busy ones go, and waits for a slow reader', async () => {

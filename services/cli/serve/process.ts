@@ -73,7 +73,9 @@ export async function startProcess(given: Settings, roles: readonly Role[], repo
     const listener = createListener(metrics, checks);
     let shared: Dispatcher | undefined;
     const dispatcher = (): Dispatcher => {
-      shared ??= new Dispatcher(fleet, given.dataDir, metrics);
+      if (shared) return shared;
+      shared = new Dispatcher(fleet, given.dataDir, metrics);
+      checks.set('spend journal', () => (shared?.journalFault ? { cause: shared.journalFault } : undefined));
       return shared;
     };
     const host: Host = { settings: given, fleet, dispatcher, log, metrics, listener, checks, report };
