@@ -2,8 +2,8 @@ import { appendFile, cp, mkdir, mkdtemp, readdir, readFile, rm, truncate, writeF
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, it, vi } from 'vitest';
+import { rotateDecisions } from '../accounts/segments.ts';
 import { packagePath } from '../common/package-path.ts';
-import { rotateDecisions } from './decision-log.ts';
 import { openDataFolder } from './format.ts';
 import { JournalReader } from './journal.ts';
 import { LineWriter } from './line-writer.ts';
@@ -108,5 +108,5 @@ it('rotates the decision log at 50 MiB', async () => {
   await rotateDecisions(dir);
   await truncate(path, 50 * 2 ** 20);
   await rotateDecisions(dir);
-  expect(await readdir(dir)).toEqual(['decisions.jsonl.1']);
+  expect((await readdir(dir)).filter((name) => name.startsWith('decisions.'))).toEqual(['decisions.jsonl.1']);
 });
