@@ -17,6 +17,7 @@ it.each([
   [400, { code: 400, type: 'exceed_context_size_error' }, 'unfit'],
   [400, { message: 'prompt is too long: 9 tokens > 8 maximum' }, 'unfit'],
   [400, { message: "Pattern must start with '^' and end with '$'" }, 'unfit'],
+  [400, { code: 'invalid_encrypted_content' }, 'unfit'],
   [413, {}, 'unfit'],
   [500, { message: 'image input is not supported - hint: you may need to provide the mmproj' }, 'unfit'],
   [500, { message: 'Failed to parse tool call arguments as JSON' }, 'unfit'],

@@ -61,6 +61,8 @@ function refusalCause(status: number, words: string): Cause {
   if (OVERFLOW.test(words)) return { ...CAUSES.overflow, status: 400 };
   if (/context size has been exceeded|KV cache/i.test(words)) return CAUSES.crowded;
   if (/failed to parse input at pos|does not match the expected/i.test(words)) return CAUSES.garbled;
+  // Only the provider that sealed a history's reasoning can open it.
+  if (/invalid_encrypted_content/.test(words)) return CAUSES.unsupported;
   if (status === 501 || UNSUPPORTED.test(words)) return CAUSES.unsupported;
   if (status < 500) return CAUSES.invalid;
   return MALFORMED.test(words) ? { ...CAUSES.invalid, status: 400 } : CAUSES.broken;
