@@ -4,6 +4,7 @@ import type { Budget, Client } from './schemas/clients.ts';
 import type { ModelEntry } from './schemas/models.ts';
 import type { CalibrationSettings, Profile } from './schemas/profiles.ts';
 import type { Provider } from './schemas/providers.ts';
+import type { SchedulingSettings } from './schemas/scheduling.ts';
 
 /**
  * The whole configuration, as plain JSON with its defaults filled in. It is published through Redis, so it never holds
@@ -24,6 +25,7 @@ export interface Config {
   fingerprint_salt: string;
   classifier: ClassifierSettings;
   calibration: CalibrationSettings;
+  scheduling?: SchedulingSettings;
   examples: Example[];
   models: ModelEntry[];
   /** By the name that the provider has in `providers`. */

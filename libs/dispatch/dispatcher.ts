@@ -2,20 +2,21 @@ import { AnswerCache } from '../answer-cache/answer-cache.ts';
 import { sleep } from '../common/abortable.ts';
 import { GatewayError, INTERNAL_PROBLEM } from '../common/gateway-error.ts';
 import { Attempts } from '../fleet/attempts.ts';
+import { isServedElsewhere } from '../fleet/census.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import { Ledger } from '../fleet/ledger.ts';
 import type { Reservations } from '../fleet/reservations.ts';
 import { mayBeStored } from '../protocol/stored.ts';
 import type { Plan, Route } from '../routing/types.ts';
-import { causeOf, warner } from '../telemetry/log.ts';
+import { causeOf } from '../telemetry/log.ts';
 import type { Metrics } from '../telemetry/metrics.ts';
 import { Attempt, type Means } from './attempt.ts';
 import { nextStep } from './next-step.ts';
 import { afterPause, clientPause } from './pauses.ts';
+import { Places } from './places.ts';
 import { Planner } from './planner.ts';
 import { Recorder } from './recorder.ts';
 import type { Attempted, Job, Outcome, Setback, Sink } from './types.ts';
-import { Windows } from './windows.ts';
 
 interface Run {
   job: Job;
@@ -36,7 +37,7 @@ export class Dispatcher {
     this.#means = {
       fleet,
       attempts: new Attempts(link, fleet.lanes),
-      windows: new Windows(link.presence, warner(link.log, 'cannot review the waiting requests')),
+      places: new Places(fleet),
       ledger: new Ledger(link, dataDir),
     };
     this.#cache = new AnswerCache(link);
@@ -115,7 +116,7 @@ export class Dispatcher {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#means.windows.stop(), this.#means.ledger.close(), this.#recorder.close()]);
+    await Promise.all([this.#means.places.stop(), this.#means.ledger.close(), this.#recorder.close()]);
   }
 
   async #follow(run: Run): Promise<Attempted> {
@@ -146,31 +147,34 @@ export class Dispatcher {
     const { job, plan, sink, attempts } = run;
     const { health, link } = this.#means.fleet;
     const counts: Partial<Record<Setback['kind'], number>> = {};
+    const since = Date.now();
+    const local = route.provider === undefined;
     for (;;) {
       const attempted = await new Attempt(this.#means, {
         job,
         plan,
         route,
-        number: attempts.length + 1,
+        earlier: attempts,
+        since,
         hasNext,
         sink,
       }).run();
       attempts.push(attempted);
-      const { setback, opening, lane } = attempted;
+      const { setback, opening, node, paced = false } = attempted;
+      const elsewhere = local && setback !== undefined && isServedElsewhere(link.presence.census, route.model, node);
       if (!setback) health.succeeded(route.id);
-      else if (setback.kind === 'unavailable') health.failed(route.id);
+      // One broken node is no reason to pass over a model that others serve.
+      else if (setback.kind === 'unavailable' && (!elsewhere || counts.unavailable)) health.failed(route.id);
       // Once the client has seen content, another answer could only be joined to the first.
       if (!setback || opening) return { attempted, final: true };
 
       const times = (counts[setback.kind] ?? 0) + 1;
       counts[setback.kind] = times;
-      const executors = link.presence.census.lanes.get(lane)?.executors ?? 0;
-      const local = route.provider === undefined;
       const msLeft = job.deadline - Date.now();
       const step =
         setback.kind === 'paused'
           ? await afterPause(link.config, job, route)
-          : nextStep({ setback, times, local, executors, hasNext, msLeft, canWait: job.batch !== undefined });
+          : nextStep({ setback, times, local, elsewhere, paced, hasNext, msLeft, canWait: job.batch !== undefined });
       if (step.kind !== 'retry') return { attempted, final: step.kind === 'stop' };
       await sleep(step.afterMs, job.signal);
     }

@@ -5,14 +5,21 @@ const DEFAULT_RETRY_MS = 1000;
 export const LONGEST_RETRY_MS = 10_000;
 const UNSENT = { afterMs: 50, times: 200 };
 const LOST_TIMES = 2;
+const CROWDED_TIMES = 2;
+/** How many other nodes are tried after a failure on one. */
+const OTHER_NODES = 3;
+/** A provider that states its limits is paced, so a refusal is a slip that the next try avoids. */
+const PACED_TIMES = 5;
 
 export interface Situation {
   setback: Setback;
   /** How often this route has had this kind of setback, this time included. */
   times: number;
   local: boolean;
-  /** How many executors serve the route. */
-  executors: number;
+  /** Another node than the one that just had it serves the model. */
+  elsewhere: boolean;
+  /** The response stated the provider's limits. */
+  paced: boolean;
   hasNext: boolean;
   msLeft: number;
   /** A batch's line, which its batcher sends again later. */
@@ -21,22 +28,34 @@ export interface Situation {
 
 export type Step = { kind: 'retry'; afterMs: number } | { kind: 'next' } | { kind: 'stop' };
 
-function retryAfterMs({ setback, times, local, executors, hasNext }: Situation): number | undefined {
-  const asked = setback.problem.retryAfterMs ?? DEFAULT_RETRY_MS;
+/** How many more tries a route gets for this kind of setback. */
+function retries({ setback, local, elsewhere, paced, hasNext }: Situation): number {
+  if (setback.problem.code === 'node_full') return Infinity;
+  // It died with its neighbours, and gets the pool to itself now.
+  if (setback.problem.code === 'upstream_context_full' && local) return CROWDED_TIMES;
   switch (setback.kind) {
     case 'unsent':
-      return times <= UNSENT.times ? UNSENT.afterMs : undefined;
+      return UNSENT.times;
+    case 'recalled':
+      return Infinity;
     case 'lost':
-      return times <= LOST_TIMES ? 0 : undefined;
+      return LOST_TIMES;
     case 'rate_limited':
-      return times === 1 && !(local && hasNext) ? asked : undefined;
+      if (local && hasNext) return 0;
+      return paced ? PACED_TIMES : 1;
     case 'unavailable':
-      if (times > 1) return undefined;
-      if (local) return executors > 1 ? 0 : undefined;
-      return asked;
+      if (!local) return 1;
+      return elsewhere ? OTHER_NODES : 0;
     default:
-      return undefined;
+      return 0;
   }
+}
+
+function retryAfterMs({ setback: { kind, problem }, times, local }: Situation): number {
+  const asked = problem.retryAfterMs ?? DEFAULT_RETRY_MS;
+  if (problem.code === 'node_full') return Math.min(asked * times, DEFAULT_RETRY_MS);
+  if (kind === 'unsent') return UNSENT.afterMs;
+  return kind === 'rate_limited' || (kind === 'unavailable' && !local) ? asked : 0;
 }
 
 /** Whether the route, rather than the request, is in the way, so that paying for another would only buy time. */
@@ -48,7 +67,7 @@ function worthWaitingFor({ setback: { kind }, local }: Situation): boolean {
 export function nextStep(situation: Situation): Step {
   if (situation.setback.kind === 'rejected' || situation.setback.kind === 'stopped') return { kind: 'stop' };
   const afterMs = retryAfterMs(situation);
-  const worthIt = afterMs !== undefined && afterMs <= LONGEST_RETRY_MS && afterMs < situation.msLeft;
+  const worthIt = situation.times <= retries(situation) && afterMs <= LONGEST_RETRY_MS && afterMs < situation.msLeft;
   if (worthIt) return { kind: 'retry', afterMs };
   return { kind: situation.canWait && worthWaitingFor(situation) ? 'stop' : 'next' };
 }

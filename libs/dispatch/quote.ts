@@ -36,13 +36,15 @@ function metersOf({ client, config, request, marks, startedAt, class: rank }: Jo
   return [conversationMeter(client, conversationKey(request, marks?.conversation), day), ...meters];
 }
 
-export function quote(job: Job, provider: string, route: Route): Quote {
+/** `sparedTokens` is by how much a prefix that the provider has counted before lowers the bound on the input. */
+export function quote(job: Job, provider: string, route: Route, sparedTokens = 0): Quote {
   const meters = metersOf(job);
   const purpose = { batch: job.batch?.id, tags: job.marks?.tags };
   if (job.batch?.meter) meters.push(job.batch.meter);
   const share = job.batch && BATCH_SHARE;
   const terms = modelTerms(job.config, provider, route.model);
-  const { facts } = job.request;
+  const asked = job.request.facts;
+  const facts = sparedTokens > 0 ? { ...asked, maxInputTokens: asked.maxInputTokens - sparedTokens } : asked;
   const budgeted = meters.some(({ limit }) => limit);
   const surcharge = surchargeOn(facts, route.dialect);
   if (!terms.price || (budgeted && surcharge && !surcharge.optional)) {

@@ -30,7 +30,7 @@ export class Recorder {
   readonly #spend: Counter<'client' | 'lane'>;
   readonly #lookups: Counter<'client' | 'result'>;
 
-  constructor({ fleet, ledger, windows }: Means, dataDir: string, metrics: Metrics) {
+  constructor({ fleet, ledger, places }: Means, dataDir: string, metrics: Metrics) {
     this.#decisions = decisionWriter(dataDir, warner(fleet.link.log, 'cannot write the decision log'));
     this.#requests = metrics.counter('requests', 'Requests that reached routing.', ['client', 'protocol', 'status']);
     this.#duration = metrics.seconds('request_duration', 'From arrival to the last byte.', ['protocol']);
@@ -42,7 +42,10 @@ export class Recorder {
     metrics.gauge('held_usd', 'Money on hold for calls in flight.', [], () => [[{}, toUsd(ledger.heldNanos)]]);
     metrics.gauge('hold_waiting_requests', 'Requests waiting for a hold.', [], () => [[{}, ledger.waiting]]);
     metrics.gauge('lane_waiting_requests', 'Requests waiting for room in a lane.', ['lane'], () =>
-      [...windows.waiting()].map(([lane, count]) => [{ lane }, count]),
+      [...places.waiting()].map(({ lane, count }) => [{ lane }, count]),
+    );
+    metrics.gauge('lane_oldest_wait_seconds', 'How long the oldest of them has waited.', ['lane'], () =>
+      [...places.waiting()].map(({ lane, oldestMs }) => [{ lane }, oldestMs / 1000]),
     );
   }
 

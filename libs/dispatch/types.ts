@@ -48,11 +48,12 @@ export type Sink = (opening: Opening, bytes: Buffer, delivered: () => void) => v
  * - `slow`: a local model did not start to answer in time.
  * - `lost`: its executor died.
  * - `unsent`: it came back untouched, which costs no try.
+ * - `recalled`: calibration gave its slot to a live request.
  * - `paused`: the operator has paused its client or its provider.
- * - `stopped`: the caller left, or the deadline passed.
+ * - `stopped`: the caller left, or the deadline passed or cannot be met.
  */
 export interface Setback {
-  kind: FailureKind | 'spent' | 'absent' | 'busy' | 'slow' | 'lost' | 'unsent' | 'paused' | 'stopped';
+  kind: FailureKind | 'spent' | 'absent' | 'busy' | 'slow' | 'lost' | 'unsent' | 'recalled' | 'paused' | 'stopped';
   problem: Problem;
   /** The upstream's own error, for the client alone. */
   body?: string;
@@ -61,6 +62,12 @@ export interface Setback {
 export interface Attempted {
   record: AttemptRecord;
   lane: string;
+  /** The queue of the node that it was placed on. */
+  node?: string;
+  /** The scheduler gave it a place. */
+  placed?: boolean;
+  /** The response stated the provider's limits. */
+  paced?: boolean;
   /** Set once the upstream has answered, or a stream has begun. */
   opening?: Opening;
   /** An unstreamed answer, or the end of a stream. */

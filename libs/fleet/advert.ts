@@ -1,11 +1,13 @@
-import type { ServedModel } from '../llama/server-facts.ts';
+import type { OfferedModel } from '../llama/offer.ts';
 
 export const ROLES = ['ingress', 'classifier', 'router', 'executor', 'control'] as const;
 export type Role = (typeof ROLES)[number];
 
 export interface NodeAdvert {
   name: string;
-  models: readonly ServedModel[];
+  /** The queue that only this node takes work from. */
+  queue: string;
+  models: readonly OfferedModel[];
   /** Why its server cannot be used just now. The models are then the last that it listed. */
   down?: string;
 }
@@ -16,6 +18,8 @@ export interface Advert {
   /** The lanes that it takes work from, and its slots for each. */
   lanes?: Readonly<Record<string, number>>;
   node?: NodeAdvert;
+  /** It owns requests, and can schedule the fleet's. */
+  desk?: { member: string; since: number };
   /** The name of the node whose models and hardware it manages. */
   manages?: string;
 }

@@ -1,5 +1,6 @@
 import type { ClientRequest } from '../protocol/types.ts';
 import { warner } from '../telemetry/log.ts';
+import { isServed } from './census.ts';
 import type { Lanes } from './lanes.ts';
 import type { Link } from './link.ts';
 import { type Head, type Order, REPLY_WINDOW_BYTES, type Report } from './messages.ts';
@@ -25,7 +26,7 @@ export interface AttemptListener {
 
 interface Open {
   id: string;
-  lane: string;
+  queue: string;
   listener: AttemptListener;
   executor?: string;
   /** Redis has said that it has the ticket. */
@@ -63,22 +64,23 @@ export class Attempts {
       for (const open of this.#open.values()) if (!open.executor) this.#withdraw(open);
     });
     link.presence.on('change', () => {
-      const { lanes: served } = link.presence.census;
-      for (const open of this.#open.values()) if (!open.executor && !served.has(open.lane)) this.#withdraw(open);
+      const { census } = link.presence;
+      for (const open of this.#open.values()) if (!open.executor && !isServed(census, open.queue)) this.#withdraw(open);
     });
   }
 
-  start(lane: string, order: Order, request: ClientRequest, lifeMs: number, listener: AttemptListener): void {
-    const open: Open = { id: order.id, lane, listener, parkedBytes: 0, deliveredBytes: 0, reportedBytes: 0 };
+  /** `queue` is a provider's lane, or the queue of one node. */
+  start(queue: string, order: Order, request: ClientRequest, lifeMs: number, listener: AttemptListener): void {
+    const open: Open = { id: order.id, queue, listener, parkedBytes: 0, deliveredBytes: 0, reportedBytes: 0 };
     this.#open.set(order.id, open);
-    if (this.#lanes.handOver(lane, order, request)) return;
+    if (this.#lanes.handOver(queue, order, request)) return;
     if (!this.#link.store.connected || this.#parkedBytes + request.body.length > PARKED_BYTES_CAP) {
       this.#end(order.id, { kind: 'unsent' });
       return;
     }
     open.parkedBytes = request.body.length;
     this.#parkedBytes += open.parkedBytes;
-    this.#lanes.enqueue(lane, order, request.body, lifeMs).then(
+    this.#lanes.enqueue(queue, order, request.body, lifeMs).then(
       () => {
         open.issued = true;
       },

@@ -1,4 +1,5 @@
 import type { FleetView, LocalModel } from '../routing/types.ts';
+import type { NodeOffer } from '../scheduling/node.ts';
 import { type Advert, isProviderLane, laneOf, type NodeAdvert, type Role } from './advert.ts';
 
 /** The adverts, summed up. */
@@ -8,6 +9,10 @@ export interface Census extends FleetView {
   /** For each lane that someone takes work from: its slots in the whole fleet, and how many executors have them. */
   lanes: ReadonlyMap<string, { slots: number; executors: number }>;
   outages: readonly NodeAdvert[];
+  /** The nodes that take work. */
+  nodes: readonly NodeOffer[];
+  /** The process that schedules the fleet's work. */
+  desk?: string;
 }
 
 /** Any node may get the work, so a model can do only what it can do on all of them. */
@@ -37,6 +42,21 @@ function localModels(present: readonly Advert[], departed: readonly Advert[]): M
   return models;
 }
 
+function nodeOffers(present: readonly Advert[]): NodeOffer[] {
+  return present.flatMap(({ node, lanes = {} }) => {
+    const models = node?.models.filter(({ id }) => lanes[laneOf({ model: id })]) ?? [];
+    return node && models.length > 0 ? [{ queue: node.queue, models }] : [];
+  });
+}
+
+/** An ingress, as live requests then need no mail; the oldest, so that a process which joins changes nothing. */
+function chooseDesk(present: readonly Advert[]): string | undefined {
+  const desks = present.flatMap(({ desk, roles }) =>
+    desk ? [{ ...desk, live: Number(roles.includes('ingress')) }] : [],
+  );
+  return desks.sort((a, b) => b.live - a.live || a.since - b.since || (a.member < b.member ? -1 : 1))[0]?.member;
+}
+
 /** What a process that has just left could serve is still known, so that its work waits out a restart. */
 export function takeCensus(present: readonly Advert[], departed: readonly Advert[]): Census {
   const lanes = new Map<string, { slots: number; executors: number }>();
@@ -52,7 +72,19 @@ export function takeCensus(present: readonly Advert[], departed: readonly Advert
     models: localModels(present, departed),
     providers: new Set(everyLane.filter(isProviderLane)),
     outages: present.flatMap(({ node }) => (node?.down ? [node] : [])),
+    nodes: nodeOffers(present),
+    desk: chooseDesk(present),
   };
+}
+
+/** Whether someone takes work from a provider's lane, or from a node's queue. */
+export function isServed({ lanes, nodes }: Census, queue: string): boolean {
+  return lanes.has(queue) || nodes.some((node) => node.queue === queue);
+}
+
+/** Whether a node other than this one serves a model, and is making progress. */
+export function isServedElsewhere({ nodes }: Census, model: string, queue: string | undefined): boolean {
+  return nodes.some((node) => node.queue !== queue && node.models.some(({ id, stalled }) => id === model && !stalled));
 }
 
 /** A node that is down and would otherwise serve the lane. One that has never listed its models may have any. */

@@ -2,6 +2,8 @@ import type { Problem } from '../common/gateway-error.ts';
 import type { Usage } from '../pricing/types.ts';
 import type { Failure, Protocol, Target } from '../protocol/types.ts';
 import type { RequestClass } from '../routing/types.ts';
+import type { Claim, Grant, Refusal, Result } from '../scheduling/claim.ts';
+import type { StatedLimits } from '../scheduling/stated-limits.ts';
 
 /** A lane's job: one attempt, without its body. */
 export interface Order {
@@ -10,17 +12,20 @@ export interface Order {
   class: RequestClass;
   route: string;
   target: Target;
+  /** It has been moved off silent nodes before, so the silence may be its own. */
+  settled?: boolean;
   protocol: Protocol;
   path: string;
   headers: Readonly<Record<string, string>>;
 }
 
-/** What the client's response headers need from the upstream's. */
+/** What the client's response and the scheduler need from the upstream's headers. */
 export interface Head {
   status: number;
   contentType: string;
   cacheControl?: string;
   dropped: readonly string[];
+  limits?: StatedLimits;
 }
 
 /** How a call to an upstream ended. */
@@ -45,6 +50,16 @@ export interface Messages {
   cancel: { id: string };
   /** How many of an attempt's bytes have left for the client. */
   delivered: { id: string; bytes: number };
+  /** From an owner to a desk, which answers `granted` or `refused`. Every claim ends with `release`. */
+  claim: Claim;
+  granted: { id: string; grant: Grant };
+  refused: { id: string; refusal: Refusal };
+  recalled: { id: string };
+  begun: { id: string; limits?: StatedLimits };
+  release: { id: string; result?: Result };
+  /** A desk asks an owner for `claims`: all that it has there. */
+  restate: Record<string, never>;
+  claims: { claim: Claim; held?: Grant }[];
   /** A stage's results for one job, or why it has none. */
   staged: { id: string; results: unknown[]; problem?: Problem };
   errand: { id: number; name: string; input: unknown };

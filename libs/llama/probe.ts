@@ -1,4 +1,5 @@
 import { readCommand } from './probe-command.ts';
+import { withGroups } from './probe-groups.ts';
 import { ollamaModels, residentModel, swapModels, withUnlisted } from './probe-models.ts';
 import {
   type ListedModel,
@@ -47,16 +48,18 @@ export async function probeServer(
       const running = await ask(get, '/running', readRunning);
       const models = swapModels(listed, running, unlisted ? withUnlisted(earlier, unlisted) : earlier);
       const unlistedAskedAtMs = due ? Date.now() : previous?.unlistedAskedAtMs;
-      return { kind, models: await inspectInUse(get, models, running, inUse), unlistedAskedAtMs };
+      return { kind, models: withGroups(await inspectInUse(get, models, running, inUse), earlier), unlistedAskedAtMs };
     }
-    case 'llama-server':
-      return { kind, models: await Promise.all(listed.map((entry) => llamaServerModel(get, entry, earlier))) };
+    case 'llama-server': {
+      const models = await Promise.all(listed.map((entry) => llamaServerModel(get, entry, earlier)));
+      return { kind, models: withGroups(models, earlier) };
+    }
     case 'ollama': {
       const [installed, running] = await Promise.all([
         ask(get, '/api/tags', readOllamaList),
         ask(get, '/api/ps', readOllamaList),
       ]);
-      return { kind, models: ollamaModels(installed, running, earlier) };
+      return { kind, models: withGroups(ollamaModels(installed, running, earlier), earlier) };
     }
     default:
       return { kind, models: listed.map(residentModel) };

@@ -6,6 +6,10 @@ export interface ServedModel extends LocalModel {
   slots?: number;
   /** Tokens that all slots share. When running requests together pass it, every one of them dies. */
   poolTokens?: number;
+  /** How long it takes to load, where the configuration says. */
+  loadMs?: number;
+  /** The models that stay in memory when this one loads. */
+  loadsBeside?: readonly string[];
   /** Callable by name, but left out of model lists. */
   unlisted?: boolean;
   /** Other names that the server accepts for this model. */

@@ -41,14 +41,18 @@ export interface Objection {
   reason: string;
 }
 
+export function lackOf(terms: Pick<Destination['terms'], 'images' | 'tools'>, facts: RequestFacts): string | undefined {
+  if (facts.hasImages && terms.images === false) return 'the request has an image, and the model cannot read images';
+  if (facts.hasTools && terms.tools === false) return 'the request has tools, and the model cannot call tools';
+  return undefined;
+}
+
 function incapacity({ route, terms }: Destination, facts: RequestFacts): string | undefined {
   const barrier = obstacle(facts, route.dialect);
   if (barrier || facts.protocol === 'other') return barrier;
   if (facts.protocol === 'embeddings' && terms.embedding === false) return 'it is not an embedding model';
   if (facts.protocol !== 'embeddings' && terms.embedding) return 'it is an embedding model, for /v1/embeddings';
-  if (facts.hasImages && terms.images === false) return 'the request has an image, and the model cannot read images';
-  if (facts.hasTools && terms.tools === false) return 'the request has tools, and the model cannot call tools';
-  return undefined;
+  return lackOf(terms, facts);
 }
 
 function missingKey(name: string, config: Config): string {

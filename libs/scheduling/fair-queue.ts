@@ -1,60 +1,113 @@
-export interface Claimant {
-  client: string;
-  weight: number;
-  /** 0 goes before 1, whatever the weights. */
+import { BATCH, type Claim, type Entry, LIVE } from './claim.ts';
+
+/** How far into a flow a policy may look for a better claim than the oldest. It bounds the cost of a choice. */
+const LOOK_AHEAD = 32;
+
+/** The claims of one client, class, batch and route, oldest first. */
+export class Flow {
+  readonly entries = new Set<Entry>();
+  /** Those with a reason to go early, wherever they stand. */
+  readonly eager = new Set<Entry>();
+
+  get head(): Entry {
+    return this.entries.values().next().value as Entry;
+  }
+
+  *candidates(): Iterable<Entry> {
+    for (const set of [this.entries, this.eager]) {
+      let left = LOOK_AHEAD;
+      for (const entry of set) {
+        if (left-- === 0) break;
+        yield entry;
+      }
+    }
+  }
+}
+
+/** One client in one class. */
+interface Account {
   rank: number;
-}
-
-interface Flow<T> {
-  items: Set<T>;
-  claimant: Claimant;
-  /** Service received, over weight. The flow with the least goes next. */
+  weight: number;
+  size: number;
+  /** Grants received, over weight. The account with the least goes next. */
   served: number;
+  /** They take turns, from the first. */
+  flows: Map<string, Flow>;
 }
 
-const keyOf = ({ rank, client }: Claimant): string => `${rank}/${client}`;
+const accountKey = ({ rank, client }: Claim): string => `${rank}/${client}`;
+const flowKey = ({ batch, route }: Claim): string => `${batch}/${route}`;
 
-/** Items in order of rank; within a rank, clients take turns in proportion to their weights. */
-export class FairQueue<T> {
+/** A lane's waiting claims. Classes go in order; within one, clients take turns in proportion to their weights. */
+export class FairQueue {
   size = 0;
-  readonly #flows = new Map<string, Flow<T>>();
+  readonly #accounts = new Map<string, Account>();
+  readonly #active = new Set<Account>();
   /** By rank, where a newcomer starts: it gets no credit for the time that it was away. */
-  readonly #clocks: number[] = [];
+  readonly #clocks = [0, 0, 0];
 
-  *[Symbol.iterator](): Iterator<T> {
-    for (const flow of this.#flows.values()) yield* flow.items;
-  }
-
-  countOf(claimant: Claimant): number {
-    return this.#flows.get(keyOf(claimant))?.items.size ?? 0;
-  }
-
-  push(claimant: Claimant, item: T): void {
-    const served = (this.#clocks[claimant.rank] ?? 0) + 1 / claimant.weight;
-    const flow = this.#flows.get(keyOf(claimant)) ?? { items: new Set<T>(), claimant, served };
-    this.#flows.set(keyOf(claimant), flow);
-    flow.claimant = claimant;
-    flow.items.add(item);
+  push(entry: Entry, eager: boolean): void {
+    const { claim } = entry;
+    const account = this.#accounts.get(accountKey(claim)) ?? {
+      rank: claim.rank,
+      weight: 1,
+      size: 0,
+      served: 0,
+      flows: new Map(),
+    };
+    this.#accounts.set(accountKey(claim), account);
+    if (account.size++ === 0) account.served = Math.max(account.served, this.#clocks[claim.rank] as number);
+    account.weight = claim.weight;
+    this.#active.add(account);
+    const flow: Flow = account.flows.get(flowKey(claim)) ?? new Flow();
+    account.flows.set(flowKey(claim), flow);
+    flow.entries.add(entry);
+    if (eager) flow.eager.add(entry);
     this.size++;
   }
 
-  remove(claimant: Claimant, item: T): void {
-    const flow = this.#flows.get(keyOf(claimant));
-    if (!flow?.items.delete(item)) return;
+  remove(entry: Entry): void {
+    const account = this.#accounts.get(accountKey(entry.claim));
+    const flow = account?.flows.get(flowKey(entry.claim));
+    if (!account || !flow?.entries.delete(entry)) return;
+    flow.eager.delete(entry);
     this.size--;
-    if (flow.items.size === 0) this.#flows.delete(keyOf(claimant));
+    if (flow.entries.size === 0) account.flows.delete(flowKey(entry.claim));
+    if (--account.size === 0) this.#active.delete(account);
   }
 
-  shift(): T | undefined {
-    let next: Flow<T> | undefined;
-    for (const flow of this.#flows.values()) {
-      if (!next || (flow.claimant.rank - next.claimant.rank || flow.served - next.served) < 0) next = flow;
+  /** Removes a claim that got its grant, and counts that as its flow's turn. */
+  serve(entry: Entry): void {
+    const account = this.#accounts.get(accountKey(entry.claim)) as Account;
+    const start = Math.max(account.served, this.#clocks[account.rank] as number);
+    this.#clocks[account.rank] = start;
+    account.served = start + 1 / account.weight;
+    const key = flowKey(entry.claim);
+    const flow = account.flows.get(key) as Flow;
+    account.flows.delete(key);
+    account.flows.set(key, flow);
+    this.remove(entry);
+  }
+
+  /** The flows, in the order in which they may take the next place. */
+  flows(batchFirst = false): Flow[] {
+    const place = ({ rank }: Account): number => (batchFirst && rank === BATCH ? LIVE - 1 : rank);
+    const accounts = [...this.#active].sort((a, b) => place(a) - place(b) || a.served - b.served);
+    return accounts.flatMap((account) => [...account.flows.values()]);
+  }
+
+  /** How many claims of the same client and class are waiting. */
+  countOf(claim: Claim): number {
+    return this.#accounts.get(accountKey(claim))?.size ?? 0;
+  }
+
+  /** About how many of the waiting claims would go before this one. */
+  ahead(claim: Claim): number {
+    const turns = this.countOf(claim) / claim.weight;
+    let count = 0;
+    for (const { rank, size, weight } of this.#active) {
+      if (rank === claim.rank) count += Math.min(size, turns * weight);
     }
-    if (!next) return undefined;
-    const [item] = next.items;
-    this.#clocks[next.claimant.rank] = next.served;
-    next.served += 1 / next.claimant.weight;
-    this.remove(next.claimant, item as T);
-    return item;
+    return count;
   }
 }

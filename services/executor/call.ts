@@ -4,6 +4,7 @@ import type { Mailbox } from '../../libs/fleet/mailbox.ts';
 import { type Head, type Order, REPLY_WINDOW_BYTES, type Report } from '../../libs/fleet/messages.ts';
 import { unansweredUsage } from '../../libs/pricing/unanswered.ts';
 import type { ClientRequest, Exchange, Failure, HeaderValues, ReplyReader } from '../../libs/protocol/types.ts';
+import { readLimits, type StatedLimits } from '../../libs/scheduling/stated-limits.ts';
 import { causeOf } from '../../libs/telemetry/log.ts';
 import { inflate } from './inflate.ts';
 import { type Endpoint, withKey } from './upstream.ts';
@@ -22,6 +23,11 @@ const UNREADABLE: Failure = {
   problem: { status: 502, code: 'upstream_bad_reply', message: "Turnout could not read the upstream's answer." },
 };
 
+const NODE_FULL: Failure = {
+  kind: 'rate_limited',
+  problem: { status: 429, code: 'node_full', message: "llama-swap's concurrency limit is reached.", retryAfterMs: 100 },
+};
+
 function transportFailure(route: string, error: NodeJS.ErrnoException): Failure {
   const problem = TIMEOUT_CODES.includes(error.code ?? '')
     ? { status: 504, code: 'upstream_timeout', message: `${route} was silent for longer than its timeout.` }
@@ -34,6 +40,8 @@ export interface CallPlan {
   request: ClientRequest;
   exchange: Exchange;
   mailbox: Mailbox;
+  /** Set for a local server. Called for each chunk of a good response. */
+  heard?(): void;
   /** Called once, with the bytes that go with the report. */
   ended(report: Report, bytes: Buffer | undefined): void;
 }
@@ -44,7 +52,7 @@ export class Call implements Dispatcher.DispatchHandler {
   readonly #plan: CallPlan;
   #controller: Dispatcher.DispatchController | undefined;
   #sentAt: number | undefined;
-  #reply: { reader: ReplyReader; status: number; cacheControl?: string } | undefined;
+  #reply: { reader: ReplyReader; status: number; cacheControl?: string; limits?: StatedLimits } | undefined;
   #inflater: Unzip | undefined;
   #linger: NodeJS.Timeout | undefined;
   #sentBytes = 0;
@@ -57,7 +65,18 @@ export class Call implements Dispatcher.DispatchHandler {
     this.#plan = plan;
   }
 
+  /** The client has been sent content. */
+  get begun(): boolean {
+    return this.#sentBytes > 0;
+  }
+
+  /** It is waiting for its client to read. */
+  get heldBack(): boolean {
+    return this.#sentBytes - this.#deliveredBytes >= REPLY_WINDOW_BYTES;
+  }
+
   send(dispatcher: Dispatcher, { origin, root, key, timeoutMs }: Endpoint): void {
+    if (this.#ended) return;
     const { path, headers, body } = this.#plan.exchange;
     dispatcher.dispatch(
       {
@@ -80,13 +99,13 @@ export class Call implements Dispatcher.DispatchHandler {
 
   delivered(bytes: number): void {
     this.#deliveredBytes = bytes;
-    if (this.#sentBytes - bytes >= REPLY_WINDOW_BYTES) return;
+    if (this.heldBack) return;
     this.#inflater?.resume();
     this.#controller?.resume();
   }
 
-  cancel(): void {
-    this.#fail(CANCELLED);
+  cancel(failure = CANCELLED): void {
+    this.#fail(failure);
   }
 
   onRequestStart(controller: Dispatcher.DispatchController): void {
@@ -98,7 +117,8 @@ export class Call implements Dispatcher.DispatchHandler {
   onResponseStart(_controller: Dispatcher.DispatchController, status: number, headers: HeaderValues): void {
     if (status < 200) return;
     const reader = this.#plan.exchange.read(status, headers);
-    this.#reply = { reader, status, cacheControl: headers['cache-control']?.toString() };
+    const limits = readLimits(headers, this.#sentAt ?? Date.now());
+    this.#reply = { reader, status, cacheControl: headers['cache-control']?.toString(), limits };
     if (!/gzip|deflate/i.test(String(headers['content-encoding']))) return;
     this.#inflater = inflate({
       data: (chunk) => this.#read(chunk),
@@ -122,8 +142,13 @@ export class Call implements Dispatcher.DispatchHandler {
   }
 
   #read(chunk: Buffer): void {
-    const reader = this.#reply?.reader;
-    if (!reader || this.#ended) return;
+    if (!this.#reply || this.#ended) return;
+    const { reader, status } = this.#reply;
+    if (status < 300) this.#plan.heard?.();
+    else if (status === 429 && this.#plan.heard && chunk.includes('concurrency_limit')) {
+      this.#fail(NODE_FULL);
+      return;
+    }
     const bytes = reader.push(chunk);
     if (reader.failure) this.#fail(reader.failure, bytes);
     else if (bytes?.length) this.#forward(bytes);
@@ -139,14 +164,14 @@ export class Call implements Dispatcher.DispatchHandler {
 
   #head(): Head | undefined {
     if (!this.#reply) return undefined;
-    const { reader, status, cacheControl } = this.#reply;
-    return { status, contentType: reader.contentType, cacheControl, dropped: this.#plan.exchange.dropped };
+    const { reader, status, cacheControl, limits } = this.#reply;
+    return { status, contentType: reader.contentType, cacheControl, limits, dropped: this.#plan.exchange.dropped };
   }
 
   #forward(bytes: Buffer): void {
     const head = this.#sentBytes === 0 ? this.#head() : undefined;
     this.#sentBytes += bytes.length;
-    if (this.#sentBytes - this.#deliveredBytes >= REPLY_WINDOW_BYTES) {
+    if (this.heldBack) {
       this.#inflater?.pause();
       this.#controller?.pause();
     }

@@ -7,13 +7,22 @@ import type { Release } from '../../libs/fleet/lane-worker.ts';
 import type { Order, Report } from '../../libs/fleet/messages.ts';
 import { openExchange } from '../../libs/protocol/exchange.ts';
 import { readRequest } from '../../libs/protocol/request.ts';
-import type { ClientRequest } from '../../libs/protocol/types.ts';
+import type { ClientRequest, Failure } from '../../libs/protocol/types.ts';
+import { lackOf } from '../../libs/routing/filters.ts';
 import { causeOf } from '../../libs/telemetry/log.ts';
 import type { Metrics } from '../../libs/telemetry/metrics.ts';
 import { Call } from './call.ts';
+import type { NodeWatch } from './node-watch.ts';
 import type { Upstream } from './upstream.ts';
 
 const DEFAULT_PAUSE_MS = 1000;
+
+function unfit(route: string, reason: string): Failure {
+  return {
+    kind: 'unfit',
+    problem: { status: 400, code: 'unsupported_request', message: `Cannot use ${route}: ${reason}.` },
+  };
+}
 
 export interface Work {
   lane: string;
@@ -29,11 +38,13 @@ export class Calls {
   readonly modelsInUse = new Set<string>();
   readonly #fleet: Fleet;
   readonly #dispatcher: Dispatcher;
+  readonly #watch: NodeWatch;
   readonly #running = new InFlight<Call>();
   readonly #perModel = new Map<string, number>();
   readonly #made: Counter<'lane' | 'result'>;
 
-  constructor(fleet: Fleet, dispatcher: Dispatcher, metrics: Metrics) {
+  constructor(fleet: Fleet, dispatcher: Dispatcher, watch: NodeWatch, metrics: Metrics) {
+    this.#watch = watch;
     this.#fleet = fleet;
     this.#dispatcher = dispatcher;
     this.#made = metrics.counter('upstream_calls', 'Calls to upstreams, by how they ended.', ['lane', 'result']);
@@ -66,8 +77,11 @@ export class Calls {
   }
 
   /** Tells the calls that were waiting for a model to load that it has. */
-  loaded(isLoaded: (route: string) => boolean): void {
-    for (const call of this.#running.values()) if (isLoaded(call.order.route)) call.modelLoaded();
+  loaded(): void {
+    for (const call of this.#running.values()) {
+      const { dialect, model } = call.order.target;
+      if (dialect.kind === 'local' && this.#watch.isLoaded(model)) call.modelLoaded();
+    }
   }
 
   drain(graceMs: number): Promise<void> {
@@ -79,16 +93,31 @@ export class Calls {
     const request = Buffer.isBuffer(work.request)
       ? readRequest(order.protocol, order.path, order.headers, work.request)
       : work.request;
-    const call = new Call({
+    const watch = order.target.dialect.kind === 'local' ? this.#watch : undefined;
+    const call: Call = new Call({
       order,
       request,
       exchange: openExchange(request, { ...order.target, assemble: upstream.assemble }),
       mailbox: this.#fleet.link.mailbox,
-      ended: (report, bytes) => this.#report(work, report, bytes),
+      heard: watch && (() => watch.heard(call)),
+      ended: (report, bytes) => {
+        watch?.ended(call, report);
+        this.#report(work, report, bytes);
+      },
     });
     this.#running.add(order.id, call);
-    if (upstream.loaded && order.target.dialect.kind === 'local') call.modelLoaded();
-    call.send(this.#dispatcher, upstream.endpoint);
+    if (watch?.isLoaded(order.target.model)) call.modelLoaded();
+    watch?.sent(call, request.facts, upstream.assemble === true);
+    const send = (): void => call.send(this.#dispatcher, upstream.endpoint);
+    const { facts } = request;
+    // llama-server drops the tools that a template lacks, and answers as if there had been none.
+    if (upstream.inspect && (facts.hasTools || facts.hasImages)) {
+      void upstream.inspect().then((takes) => {
+        const lack = lackOf(takes, facts);
+        if (lack) call.cancel(unfit(order.route, lack));
+        else send();
+      });
+    } else send();
   }
 
   #report({ lane, order, release }: Work, report: Report, bytes?: Buffer): void {

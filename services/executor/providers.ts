@@ -6,7 +6,7 @@ import { endpointOf, type Upstream } from './upstream.ts';
 function upstreamOf(provider: Provider, key: string): Upstream {
   const timeoutMs = Math.ceil(provider.timeout_seconds * 1000);
   const endpoint = endpointOf(provider.base_url + (provider.type === 'anthropic' ? '/v1' : ''), key, timeoutMs);
-  return { endpoint, slots: provider.concurrency, loaded: true };
+  return { endpoint, slots: provider.concurrency };
 }
 
 /** The providers whose key this process can read, by lane. */

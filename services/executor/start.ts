@@ -1,6 +1,8 @@
 import { Agent } from 'undici';
 import { Routine } from '../../libs/common/routine.ts';
+import { DEFAULT_SCHEDULING } from '../../libs/config/schemas/scheduling.ts';
 import { laneOf, type NodeAdvert } from '../../libs/fleet/advert.ts';
+import { isServedElsewhere } from '../../libs/fleet/census.ts';
 import type { LaneServer } from '../../libs/fleet/lane-worker.ts';
 import type { Host, Stop } from '../../libs/host/host.ts';
 import { asManaged } from '../../libs/host/managed-server.ts';
@@ -8,6 +10,7 @@ import { type OfferedModel, offeredModels } from '../../libs/llama/offer.ts';
 import { warner } from '../../libs/telemetry/log.ts';
 import { Calls } from './calls.ts';
 import { LocalServer } from './local-server.ts';
+import { NodeWatch } from './node-watch.ts';
 import { readProviders } from './providers.ts';
 import { SlotCounter, type Upstream } from './upstream.ts';
 
@@ -15,36 +18,60 @@ const SURVEY_MS = 1000;
 
 function localUpstreams(server: LocalServer, models: readonly OfferedModel[]): [string, Upstream][] {
   if (server.down) return [];
-  return models.map(({ id, slots, loaded }) => [
+  return models.map(({ id, slots, inspected }) => [
     laneOf({ model: id }),
-    { endpoint: server.endpoint, slots, loaded, assemble: server.facts?.kind.startsWith('llama-') },
+    {
+      endpoint: server.endpoint,
+      slots,
+      assemble: server.facts?.kind.startsWith('llama-'),
+      inspect: server.facts?.kind === 'llama-swap' && !inspected ? () => server.inspect(id) : undefined,
+    },
   ]);
 }
 
 export async function start({ settings, fleet, log, metrics, checks, managed }: Host): Promise<Stop> {
   const { presence, config } = fleet.link;
   const dispatcher = new Agent();
-  const calls = new Calls(fleet, dispatcher, metrics);
+  const watch = new NodeWatch(settings.node?.name ?? '', metrics, () => probes.run());
+  const calls = new Calls(fleet, dispatcher, watch, metrics);
   const slots = new SlotCounter();
   const server = settings.node && new LocalServer(settings.node, settings.requestTimeoutMs, dispatcher);
   let providers = new Map<string, Upstream>();
   let upstreams = new Map<string, Upstream>();
 
-  const laneServer = (lane: string): LaneServer => ({
+  const slotsOf = (lane: string): LaneServer => ({
     hasRoom: () => slots.taken(lane) < (upstreams.get(lane)?.slots ?? 0),
     reserve: () => slots.take(lane, () => fleet.lanes.wake(lane)),
     run: (order, request, release) => calls.run({ lane, upstream: upstreams.get(lane), order, request, release }),
   });
 
+  // The scheduler sends a node only what it has a slot for. While two processes both schedule, it may be wrong.
+  const nodeServer: LaneServer = {
+    hasRoom: () => true,
+    reserve: () => () => undefined,
+    run: (order, request) => {
+      const lane = laneOf(order.target);
+      const { hasRoom, reserve } = slotsOf(lane);
+      const upstream = hasRoom() ? upstreams.get(lane) : undefined;
+      calls.run({ lane, upstream, order, request, release: reserve() });
+    },
+  };
+  const laneServer = (queue: string): LaneServer => (queue === server?.queue ? nodeServer : slotsOf(queue));
+
   const offer = async (): Promise<void> => {
     const probed = server?.facts ? offeredModels(server.facts, server.settings, config.current, presence.census) : [];
     const paused = server && config.current?.paused?.node.includes(server.settings.name);
-    const models = asManaged(probed, managed).map((model) => (paused ? { ...model, slots: 0 } : model));
-    const node: NodeAdvert | undefined = server && { name: server.settings.name, models, down: server.down };
+    const models = watch.describe(asManaged(probed, managed)).map((model) => (paused ? { ...model, slots: 0 } : model));
+    const node: NodeAdvert | undefined = server && {
+      name: server.settings.name,
+      queue: server.queue,
+      models,
+      down: server.down,
+    };
     upstreams = new Map([...providers, ...(server ? localUpstreams(server, models) : [])]);
-    calls.loaded((route) => upstreams.get(route)?.loaded ?? false);
-    const serving = fleet.lanes.serve([...upstreams.keys()], laneServer);
-    for (const lane of upstreams.keys()) fleet.lanes.wake(lane);
+    calls.loaded();
+    const serving = fleet.lanes.serve([...providers.keys(), ...(server ? [server.queue] : [])], laneServer);
+    for (const lane of providers.keys()) fleet.lanes.wake(lane);
     const lanes = Object.fromEntries([...upstreams].map(([lane, upstream]) => [lane, upstream.slots]));
     await Promise.all([serving, presence.advertise({ lanes, node })]);
   };
@@ -59,11 +86,14 @@ export async function start({ settings, fleet, log, metrics, checks, managed }: 
     warner(log, 'cannot offer the providers'),
   );
   const warnOfServer = warner(log, 'the local server cannot be used');
-  const probes = new Routine(
+  const probes: Routine = new Routine(
     SURVEY_MS,
     async () => {
       if (!server) return;
       if (!managed?.paused) await server.probe(calls.modelsInUse);
+      watch.probed(server.facts?.models ?? []);
+      const stallMs = (config.current?.scheduling ?? DEFAULT_SCHEDULING).stall_seconds * 1000;
+      watch.rescue(stallMs, (model) => isServedElsewhere(presence.census, model, server.queue));
       if (server.down) warnOfServer(server.down);
       await offer();
     },

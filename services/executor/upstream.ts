@@ -1,4 +1,5 @@
 import type { Release } from '../../libs/fleet/lane-worker.ts';
+import type { ServedModel } from '../../libs/llama/server-facts.ts';
 
 /** How to reach a server. */
 export interface Endpoint {
@@ -14,10 +15,10 @@ export interface Endpoint {
 export interface Upstream {
   endpoint: Endpoint;
   slots: number;
-  /** The model can start on a call at once. */
-  loaded: boolean;
   /** See `Target.assemble`. */
   assemble?: boolean;
+  /** Set while it is unknown what the model takes. Never rejects. */
+  inspect?(): Promise<Pick<ServedModel, 'tools' | 'images'>>;
 }
 
 /** Counts the calls of each lane, those about to start included. */

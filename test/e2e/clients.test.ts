@@ -1,8 +1,8 @@
 import { afterAll, afterEach, beforeAll, describe, expect, inject, test } from 'vitest';
 import { TURNS } from '../protocol/bridge.ts';
-import { chunk, completion } from '../protocol/wire.ts';
+import { chunk, completion, PNG } from '../protocol/wire.ts';
 import { Gateway, LAYOUTS } from '../support/gateway.ts';
-import { answerOf, nextCall } from '../support/use-gateway.ts';
+import { answerOf, errorOf, nextCall } from '../support/use-gateway.ts';
 import { startAnthropic } from '../upstreams/anthropic.ts';
 import { startNode } from '../upstreams/node.ts';
 import { startProvider } from '../upstreams/provider.ts';
@@ -151,6 +151,24 @@ describe.each(LAYOUTS)('%s', async (layout) => {
     node.script = { text: '{"n":"one"}' };
     expect((await gateway.chat('auto', 'Count.', fields)).headers.get('x-sibyl-route')).toMatch(/^acme\/big/);
     expect(await answerOf(await gateway.chat('small', 'Count.', fields))).toBe('{"n":"one"}');
+  });
+
+  test('a model whose /props show no tools or no vision never gets them', async () => {
+    const calls = node.calls.length;
+    expect((await gateway.chat('auto:plain', 'Hi', { tools })).headers.get('x-sibyl-route')).toMatch(/^acme\/big/);
+    const content = [{ type: 'image_url', image_url: { url: `data:image/png;base64,${PNG}` } }];
+    const refusal = await errorOf(await gateway.chat('small', '', { messages: [{ role: 'user', content }] }));
+    expect(refusal).toMatchObject({ status: 400, message: expect.stringContaining('cannot read images') });
+    expect(node.calls).toHaveLength(calls);
+  });
+
+  test('a stream that is reset after its finish reason is whole', async () => {
+    acme.next({
+      chunks: [chunk({ content: 'All of it.' }), chunk({}, 'stop'), ''],
+      tokenMs: 20,
+      cut: { after: 2, by: 'reset' },
+    });
+    expect((await TURNS.messages(sdks('acme/big'), ask(), true)).text).toBe('All of it.');
   });
 
   test("an agent's defaults do not shut out a local model", async () => {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { modelIdSchema, nameSchema, unsetIfEmpty, usdSchema } from './fields.ts';
+import { clientLimitsSchema } from './scheduling.ts';
 
 const budgetSchema = z.strictObject({
   daily_usd: unsetIfEmpty(usdSchema).describe('The most provider spend in a UTC day, in US dollars. 0 means no limit.'),
@@ -47,6 +48,7 @@ export const clientSchema = z.strictObject({
     .describe('The only model names that the client may ask for. A name may end in `*`.'),
   cache: cacheSchema.optional().describe('Turns on the answer cache for this client.'),
   calibrate: z.boolean().default(false).describe("Lets calibration keep samples of a hybrid client's requests."),
+  limits: clientLimitsSchema.optional().describe('Limits on rate and concurrency. A request over one waits.'),
   weight: z
     .number()
     .positive()

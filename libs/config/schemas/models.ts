@@ -11,6 +11,9 @@ const modelEntrySchema = z.object({
     .optional()
     .describe('Sampling fields by preset name, for requests to `<model>:<preset>`.'),
   slots: z.int().min(1).max(100_000).optional().describe('How many requests one node works on at once.'),
+  pool_tokens: tokensSchema.optional().describe('Tokens that all its slots share. 0 means that each has its own.'),
+  load_seconds: z.number().positive().max(3600).optional().describe('How long it takes to load.'),
+  loads_beside: z.array(modelIdSchema).optional().describe('The models that stay in memory when it loads.'),
   tools: z.boolean().optional().describe('It can call tools.'),
   images: z.boolean().optional().describe('It can read images.'),
 });

@@ -9,6 +9,7 @@ import {
   unsetIfEmpty,
   usdSchema,
 } from './fields.ts';
+import { schedulingSchema, waitSecondsSchema } from './scheduling.ts';
 
 const routeSchema = z
   .string()
@@ -55,6 +56,9 @@ const profileSchema = z.strictObject({
   local_wait_seconds: integerWithDefault(30, 3600).describe(
     'How long a local model may take to start answering when another route follows it.',
   ),
+  lane_wait_seconds: waitSecondsSchema
+    .optional()
+    .describe('How long a live request waits for a busy route before it takes the next.'),
 });
 
 const classifierSchema = z.strictObject({
@@ -108,6 +112,7 @@ export const profilesFileSchema = z.strictObject({
     .describe('Maps a model name that clients send to a route, `auto` or `auto:<profile>`.'),
   classifier: classifierSchema.prefault({}).describe('How requests get their task and difficulty labels.'),
   calibration: calibrationSchema.prefault({}).describe('How sampled requests are compared.'),
+  scheduling: schedulingSchema.optional().describe('How long work may be passed over, and a node be silent.'),
   profiles: z
     .record(nameSchema, profileSchema)
     .default({})

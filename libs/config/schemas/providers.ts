@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { modelIdSchema, nameSchema, tokensSchema, unsetIfEmpty, usdSchema } from './fields.ts';
+import { rateLimitsSchema } from './scheduling.ts';
 
 const LOOPBACK_HOST = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
@@ -54,6 +55,7 @@ export const providerSchema = z
       .optional()
       .describe('Protocols that the provider takes untranslated, beyond those of its type.'),
     concurrency: z.int().min(1).max(100_000).default(256).describe('The most calls at once from one executor.'),
+    limits: rateLimitsSchema.optional().describe("Each model's limits, in place of those that its responses state."),
     timeout_seconds: z.number().positive().max(86_400).default(600).describe('The longest silence during a call.'),
     key_env: z
       .string()

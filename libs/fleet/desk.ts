@@ -1,0 +1,115 @@
+import type { Claim, Entry, Grant } from '../scheduling/claim.ts';
+import { Scheduler } from '../scheduling/scheduler.ts';
+import { laneOf } from './advert.ts';
+import type { Errand } from './errands.ts';
+import type { Fleet } from './fleet.ts';
+import type { Link } from './link.ts';
+import type { Messages } from './messages.ts';
+
+const REVIEW_MS = 10;
+const SWEEP_MS = 1000;
+
+/** For each route that has some of these prefixes cached, about how many tokens. */
+export const WARM_ROUTES: Errand<NonNullable<Claim['prefixes']>, Record<string, number>> = { name: 'warm routes' };
+
+/**
+ * A scheduler that owners reach by mail. Every owner has one, and all ask the one that the census names, so that
+ * fairness, limits, swaps and caches are decided for the whole fleet in one place. It keeps nothing that matters:
+ * owners restate their claims to its successor, and the rest is learned again.
+ */
+export class Desk {
+  readonly #link: Link;
+  readonly #scheduler: Scheduler;
+  readonly #owners = new Map<string, Map<string, Entry>>();
+  readonly #sweeper: NodeJS.Timeout;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor({ link, errands }: Fleet) {
+    const { mailbox, presence } = link;
+    this.#link = link;
+    const scheduler = new Scheduler({
+      granted: ({ owner, claim }, grant) => mailbox.send(owner, 'granted', { id: claim.id, grant }),
+      recalled: ({ owner, claim }) => mailbox.send(owner, 'recalled', { id: claim.id }),
+    });
+    this.#scheduler = scheduler;
+    mailbox.on('claim', (claim, owner) => this.#add(owner, claim));
+    mailbox.on('claims', (claims, owner) => this.#reconcile(owner, claims));
+    mailbox.on('begun', ({ id, limits }, owner) => {
+      const entry = this.#owners.get(owner)?.get(id);
+      if (entry) scheduler.begun(entry, limits, Date.now());
+    });
+    mailbox.on('release', ({ id, result }, owner) => {
+      this.#release(owner, id, result);
+      scheduler.review(Date.now());
+    });
+    mailbox.on('gap', (owner) => mailbox.send(owner, 'restate', {}));
+    presence.on('left', () => this.#sweep());
+    this.#sweeper = setInterval(() => this.#sweep(), SWEEP_MS).unref();
+    presence.on('change', () => scheduler.update(presence.census, Date.now()));
+    scheduler.update(presence.census, Date.now());
+    errands.handle(WARM_ROUTES, async (prefixes) => {
+      const { providers, models } = scheduler.warmTokens(prefixes, Date.now());
+      for (const [model, tokens] of models) providers[laneOf({ model })] = tokens;
+      return providers;
+    });
+    presence.advertise({ desk: { member: presence.id, since: Date.now() } });
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#sweeper);
+    await this.#link.presence.advertise({ desk: undefined });
+  }
+
+  #add(owner: string, claim: Claim, held?: Grant): void {
+    const entries = this.#owners.get(owner) ?? new Map<string, Entry>();
+    this.#owners.set(owner, entries);
+    if (entries.has(claim.id)) return;
+    const now = Date.now();
+    const entry: Entry = { claim, owner, since: now - claim.waitedMs };
+    entries.set(claim.id, entry);
+    const refusal = held ? this.#scheduler.adopt(entry, held, now) : this.#scheduler.submit(entry, now);
+    if (refusal) {
+      entries.delete(claim.id);
+      this.#link.mailbox.send(owner, 'refused', { id: claim.id, refusal });
+    }
+    this.#keepReviewing();
+  }
+
+  #release(owner: string, id: string, result?: Messages['release']['result']): void {
+    const entries = this.#owners.get(owner);
+    const entry = entries?.get(id);
+    if (!entry) return;
+    entries?.delete(id);
+    this.#scheduler.release(entry, result, Date.now());
+  }
+
+  /** Makes an owner's claims here exactly those that it says it has. Places in use are counted before any is granted. */
+  #reconcile(owner: string, claims: Messages['claims']): void {
+    const stated = new Map(claims.map(({ claim, held }) => [claim.id, held]));
+    for (const [id, { grant }] of [...(this.#owners.get(owner) ?? [])]) {
+      if (!stated.has(id) || (stated.get(id) && !grant)) this.#release(owner, id);
+      else if (grant && !stated.get(id)) this.#link.mailbox.send(owner, 'granted', { id, grant });
+    }
+    for (const { claim, held } of claims) if (held) this.#add(owner, claim, held);
+    for (const { claim, held } of claims) if (!held) this.#add(owner, claim);
+  }
+
+  /** An owner that only seemed dead finds the request to restate when it is back. */
+  #sweep(): void {
+    for (const [owner, entries] of this.#owners) {
+      if (this.#link.presence.has(owner)) continue;
+      for (const id of [...entries.keys()]) this.#release(owner, id);
+      this.#owners.delete(owner);
+      this.#link.mailbox.send(owner, 'restate', {});
+    }
+  }
+
+  #keepReviewing(): void {
+    if (this.#timer || !this.#scheduler.hasWaiting) return;
+    this.#timer = setTimeout(() => {
+      this.#timer = undefined;
+      this.#scheduler.review(Date.now());
+      this.#keepReviewing();
+    }, REVIEW_MS).unref();
+  }
+}

@@ -1,0 +1,65 @@
+import { BATCH, blend, type Claim, type Entry, LIVE, type Result } from './claim.ts';
+import { FairQueue, type Flow } from './fair-queue.ts';
+import type { Pool } from './pool.ts';
+import type { Demand } from './swaps.ts';
+
+/** While live requests wait, batch lines get one grant in this many, and hold no larger a part of the slots. */
+const BATCH_EVERY = 10;
+/** The first answers include a load, and say little. */
+const ANSWERS_TO_JUDGE = 8;
+
+/** One lane inside the scheduler: what waits, what runs, and how long its answers take. */
+export class Line {
+  readonly pool: Pool;
+  readonly queue = new FairQueue();
+  /** In the whole fleet. */
+  slots = 0;
+  running = 0;
+  backlogSince = 0;
+  #runningBatch = 0;
+  #grantsSinceBatch = 0;
+  #answerMs: number | undefined;
+  #answers = 0;
+
+  constructor(pool: Pool) {
+    this.pool = pool;
+  }
+
+  /** In the order in which they may take the next place. */
+  flows(): Flow[] {
+    return this.queue.flows(this.#grantsSinceBatch >= BATCH_EVERY - 1 && this.#runningBatch < this.slots / BATCH_EVERY);
+  }
+
+  started({ rank }: Claim): void {
+    this.running++;
+    if (rank === BATCH) this.#runningBatch++;
+    this.#grantsSinceBatch = rank === LIVE ? this.#grantsSinceBatch + 1 : 0;
+  }
+
+  ended({ claim, grantedAt = 0 }: Entry, result: Result | undefined, now: number): void {
+    this.running--;
+    if (claim.rank === BATCH) this.#runningBatch--;
+    if (result?.end !== 'answered') return;
+    const tookMs = now - grantedAt;
+    this.#answerMs =
+      ++this.#answers <= ANSWERS_TO_JUDGE ? Math.min(this.#answerMs ?? tookMs, tookMs) : blend(this.#answerMs, tookMs);
+  }
+
+  /** How long `slots` would take to start `ahead` claims. 0 until that can be judged. */
+  waitMs(ahead: number, slots: number): number {
+    if (this.#answers < ANSWERS_TO_JUDGE || slots === 0) return 0;
+    return (ahead * (this.#answerMs as number)) / slots;
+  }
+
+  /** What the swap policy needs to know of the flows that could start. */
+  demand(open: readonly Flow[]): Demand | undefined {
+    const heads = open.map(({ head }) => head);
+    const [first] = heads.toSorted((a, b) => a.claim.rank - b.claim.rank || a.since - b.since);
+    if (first?.claim.model === undefined) return undefined;
+    const { model, rank, maxWaitMs } = first.claim;
+    const count = open.reduce((sum, flow) => sum + (flow.head.claim.rank === rank ? flow.entries.size : 0), 0);
+    const batches = new Set(heads.map(({ claim }) => claim.batch));
+    const { backlogSince } = this;
+    return { model, count, rank, since: first.since, maxWaitMs, batches, backlogSince, answerMs: this.#answerMs ?? 0 };
+  }
+}

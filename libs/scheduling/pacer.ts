@@ -1,0 +1,128 @@
+import { Bucket, bucketFor } from './bucket.ts';
+import { blend, type Claim, promptTokensOf, type Result } from './claim.ts';
+import { expectedTokens } from './client-quotas.ts';
+import { type StatedLimit, type StatedLimits, UNITS, type Unit } from './stated-limits.ts';
+
+/** The part of a stated limit that is left alone, because calls do not arrive in the order in which they leave. */
+const MARGIN = 0.05;
+/** Until a route's first response tells its limits, calls leave a few at a time. */
+const FIRST_CALLS = { limit: 8, windowMs: 160 };
+/** A reset that would make the window shorter than this is more likely a wrong clock. */
+const SHORTEST_WINDOW_MS = 500;
+
+type Amounts = Record<Unit, number>;
+
+/** Where the totals stood when one call had been charged. */
+export interface Receipt {
+  at: number;
+  totals: Amounts;
+}
+
+/**
+ * One route's limits. Each call is charged an estimate when it leaves. A response says what was really left when its
+ * call arrived, and from that and the charges since, the allowance is worked out afresh.
+ */
+export class Pacer {
+  readonly #stated = new Map<Unit, Bucket>();
+  readonly #windowKnown = new Set<Unit>();
+  #requests: Bucket | undefined;
+  #tokens: Bucket | undefined;
+  #firstCalls: Bucket | undefined;
+  #totals: Amounts = { requests: 0, tokens: 0, 'input-tokens': 0, 'output-tokens': 0 };
+  #newestHeard = 0;
+  #outputTokens: number | undefined;
+
+  constructor(now: number) {
+    this.#firstCalls = Object.assign(new Bucket(FIRST_CALLS.limit, now), FIRST_CALLS);
+  }
+
+  /** Set once a response has shown that there is nothing to pace. */
+  #free(claim: Claim): boolean {
+    return !this.#firstCalls && this.#stated.size === 0 && !claim.routeLimits;
+  }
+
+  allows(claim: Claim, now: number): boolean {
+    return this.#free(claim) || this.#needs(claim, now).every(([bucket, cost, spare]) => bucket.has(cost + spare, now));
+  }
+
+  /** How long a claim would wait behind `ahead` others like it. Tokens are overestimated, so only half of them count. */
+  waitMs(claim: Claim, ahead: number, now: number): number {
+    if (this.#firstCalls || this.#free(claim)) return 0;
+    const waits = this.#needs(claim, now).map(([bucket, cost]) => bucket.waitMs(Math.ceil(cost / 2), ahead + 1, now));
+    return Math.max(0, ...waits);
+  }
+
+  take(claim: Claim, now: number): Receipt | undefined {
+    if (this.#free(claim)) return undefined;
+    for (const [bucket, cost] of this.#needs(claim, now)) bucket.take(cost, now);
+    const costs = this.#costs(claim);
+    this.#totals = { ...this.#totals };
+    for (const unit of UNITS) this.#totals[unit] += costs[unit];
+    return { at: now, totals: this.#totals };
+  }
+
+  /** The response to a call has begun. */
+  hear(limits: StatedLimits | undefined, receipt: Receipt | undefined, now: number): void {
+    this.#firstCalls = undefined;
+    const { at, totals } = receipt ?? { at: now, totals: this.#totals };
+    if (!limits || totals.requests < this.#newestHeard) return;
+    this.#newestHeard = totals.requests;
+    for (const unit of UNITS) {
+      const stated = limits[unit];
+      if (!stated) continue;
+      const bucket = this.#stated.get(unit) ?? new Bucket(stated.limit, now);
+      this.#stated.set(unit, bucket);
+      bucket.limit = stated.limit;
+      this.#learnWindow(unit, bucket, stated);
+      const refilled = stated.remaining + (now - at) * bucket.perMs;
+      bucket.set(Math.min(stated.limit, refilled - (this.#totals[unit] - totals[unit])), now);
+    }
+  }
+
+  release(claim: Claim, result: Result | undefined, now: number): void {
+    const usage = result?.usage;
+    if (usage && result.end === 'answered') this.#outputTokens = blend(this.#outputTokens, usage.output);
+    this.#tokens?.take((usage ? promptTokensOf(usage) + usage.output : 0) - expectedTokens(claim), now);
+  }
+
+  /** Resets are rounded up and what remains is rounded down, so each reading is an upper bound on the window. */
+  #learnWindow(unit: Unit, bucket: Bucket, { limit, remaining, resetMs }: StatedLimit): void {
+    const used = limit - remaining - 1;
+    if (resetMs === undefined || used < limit / 4) return;
+    const windowMs = (resetMs * limit) / used;
+    if (windowMs < SHORTEST_WINDOW_MS) return;
+    // It may creep up again, so that one wrong reading does not last.
+    bucket.windowMs = this.#windowKnown.has(unit) ? Math.min(windowMs, bucket.windowMs * 1.001) : windowMs;
+    this.#windowKnown.add(unit);
+  }
+
+  #costs(claim: Claim): Amounts {
+    const likely = Math.min(
+      claim.outputTokens ?? Infinity,
+      this.#outputTokens ?? expectedTokens(claim) - claim.promptTokens,
+    );
+    const output = claim.chargedUpFront ? (claim.outputTokens ?? likely) : likely;
+    return {
+      requests: 1,
+      tokens: claim.promptTokens + output,
+      'input-tokens': claim.promptTokens,
+      'output-tokens': likely,
+    };
+  }
+
+  /** A configured limit takes the place of the stated ones of its kind. */
+  #needs(claim: Claim, now: number): [bucket: Bucket, cost: number, spare: number][] {
+    this.#requests = bucketFor(claim.routeLimits?.requests_per_minute, this.#requests, now);
+    this.#tokens = bucketFor(claim.routeLimits?.tokens_per_minute, this.#tokens, now);
+    const costs = this.#costs(claim);
+    const needs: [Bucket, number, number][] = [];
+    if (this.#requests) needs.push([this.#requests, 1, 0]);
+    if (this.#tokens) needs.push([this.#tokens, expectedTokens(claim), 0]);
+    if (this.#firstCalls && !claim.routeLimits) needs.push([this.#firstCalls, 1, 0]);
+    for (const [unit, bucket] of this.#stated) {
+      if (!(unit === 'requests' ? this.#requests : this.#tokens))
+        needs.push([bucket, costs[unit], bucket.limit * MARGIN]);
+    }
+    return needs;
+  }
+}

@@ -1,0 +1,92 @@
+import { type Claim, type Entry, promptTokensOf, type Result } from './claim.ts';
+import { type Match, NodeCache } from './node-cache.ts';
+
+/** Until a node has measured its own. */
+const ASSUMED_PREFILL_TOKEN_MS = 0.2;
+/** With each answer, a past peak counts for this much of what it did. */
+const PEAK_DECAY = 0.98;
+
+/** A model as one node offers it. */
+export interface Offer {
+  id: string;
+  slots: number;
+  loaded: boolean;
+  /** Tokens that all slots share. When running requests together pass it, every one of them dies. */
+  poolTokens?: number;
+  loadMs?: number;
+  /** The models that stay in memory when this one loads. */
+  loadsBeside?: readonly string[];
+  prefillTokenMs?: number;
+  /** Its calls make no progress. */
+  stalled?: boolean;
+}
+
+/** One model on one node. */
+export class Seat {
+  offer: Offer;
+  /** In memory, or on its way. */
+  resident = false;
+  /** When its last call ended, and the class of that call. */
+  usedAt = -Infinity;
+  usedBy = 0;
+  readonly cache = new NodeCache();
+  readonly running = new Map<Entry, { tokens: number; expected?: Match }>();
+  #heldTokens = 0;
+  #peakOutputTokens = 0;
+  /** Real prompt tokens for each estimated one, where that is more than 1. */
+  #peakDensity = 1;
+
+  constructor(offer: Offer) {
+    this.offer = offer;
+  }
+
+  get freeSlots(): number {
+    return Math.max(0, this.offer.slots - this.running.size);
+  }
+
+  prefillMs(tokens: number): number {
+    return tokens * (this.offer.prefillTokenMs ?? ASSUMED_PREFILL_TOKEN_MS);
+  }
+
+  /** Whether the shared pool has room. A call that would run alone always fits: the server judges that one. */
+  fits(claim: Claim): boolean {
+    const { poolTokens } = this.offer;
+    return (
+      poolTokens === undefined || this.running.size === 0 || this.#heldTokens + this.#tokensOf(claim) <= poolTokens
+    );
+  }
+
+  take(entry: Entry): void {
+    const { claim } = entry;
+    const tokens = this.#tokensOf(claim);
+    this.#heldTokens += tokens;
+    this.running.set(entry, { tokens, expected: claim.prefixes && this.cache.use(claim.prefixes) });
+  }
+
+  release(entry: Entry, result: Result | undefined, now: number): void {
+    const { claim } = entry;
+    const { tokens = 0, expected } = this.running.get(entry) ?? {};
+    this.running.delete(entry);
+    this.#heldTokens -= tokens;
+    this.usedAt = now;
+    this.usedBy = claim.rank;
+    const usage = result?.usage;
+    if (!usage) return;
+    this.#peakOutputTokens = Math.max(usage.output, this.#peakOutputTokens * PEAK_DECAY);
+    if (usage.estimated) return;
+    if (expected) this.cache.learn(expected, claim.promptTokens, usage);
+    // In a short prompt, the template is most of the count.
+    const density = promptTokensOf(usage) / Math.max(claim.promptTokens, 1000);
+    this.#peakDensity = Math.max(1, density, this.#peakDensity * PEAK_DECAY);
+  }
+
+  /** An allowance that the pool could not hold anyway says nothing of the answer, so recent answers stand in for it. */
+  #tokensOf({ promptTokens, outputTokens = Infinity, alone }: Claim): number {
+    const { poolTokens, slots } = this.offer;
+    const prompt = Math.ceil(promptTokens * this.#peakDensity);
+    if (poolTokens === undefined) return prompt;
+    if (alone) return poolTokens;
+    if (prompt + outputTokens <= poolTokens) return prompt + outputTokens;
+    return prompt + Math.ceil(Math.max(this.#peakOutputTokens, poolTokens / Math.max(1, slots) / 2));
+  }
+}

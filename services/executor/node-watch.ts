@@ -1,0 +1,121 @@
+import type { Counter } from 'prom-client';
+import type { Report } from '../../libs/fleet/messages.ts';
+import type { OfferedModel } from '../../libs/llama/offer.ts';
+import type { Failure, RequestFacts } from '../../libs/protocol/types.ts';
+import { promptTokensOf } from '../../libs/scheduling/claim.ts';
+import { ModelWatch, type Watched } from '../../libs/scheduling/model-watch.ts';
+import type { Metrics } from '../../libs/telemetry/metrics.ts';
+import type { Call } from './call.ts';
+
+const STALLED: Failure = {
+  kind: 'unavailable',
+  problem: { status: 504, code: 'node_stalled', message: 'The local server stopped making progress.' },
+};
+
+/** Watches the calls to this node's server, for what a probe cannot tell. */
+export class NodeWatch {
+  readonly #node: string;
+  readonly #changed: () => void;
+  readonly #models = new Map<string, ModelWatch>();
+  readonly #calls = new Map<Call, Watched>();
+  /** By the last probe, and the calls since. */
+  readonly #loaded = new Set<string>();
+  #offers: readonly OfferedModel[] = [];
+  readonly #loads: Counter<'node' | 'model'>;
+  readonly #promptTokens: Counter<'node' | 'cache'>;
+
+  /** `changed` is called when the fleet should hear of this node again without delay. */
+  constructor(node: string, metrics: Metrics, changed: () => void) {
+    this.#node = node;
+    this.#changed = changed;
+    this.#loads = metrics.counter('node_swaps', 'Loads of a model that calls have caused.', ['node', 'model']);
+    this.#promptTokens = metrics.counter('node_prompt_tokens', "Prompt tokens, by whether the node's cache had them.", [
+      'node',
+      'cache',
+    ]);
+  }
+
+  isLoaded(model: string): boolean {
+    return this.#loaded.has(model);
+  }
+
+  /** Takes in a new probe. */
+  probed(models: readonly Pick<OfferedModel, 'id' | 'loaded'>[]): void {
+    this.#loaded.clear();
+    for (const { id } of models.filter(({ loaded }) => loaded)) {
+      this.#loaded.add(id);
+      this.#models.get(id)?.loaded(Date.now());
+    }
+  }
+
+  describe(offers: readonly OfferedModel[]): OfferedModel[] {
+    this.#offers = offers;
+    return offers.map((offer) => this.#models.get(offer.id)?.describe(offer, Date.now()) ?? offer);
+  }
+
+  /** `streams` says that the server is asked for a stream whatever the client asked for. */
+  sent(call: Call, facts: RequestFacts, streams: boolean): void {
+    const { model, maxOutputTokens = facts.maxOutputTokens } = call.order.target;
+    const watch = this.#of(call);
+    const cold = !this.#loaded.has(model);
+    if (cold && watch.loadingSince === undefined) {
+      this.#loads.inc({ node: this.#node, model });
+      const kept = this.#offers.find(({ id }) => id === model)?.loadsBeside;
+      for (const other of this.#loaded) if (!kept?.includes(other)) this.#loaded.delete(other);
+    }
+    // Ollama shows nothing of a tool call until it is whole.
+    const silent = streams ? !facts.stream && facts.choices > 1 : !facts.stream || facts.hasTools;
+    const outputTokens = facts.choices === 0 ? 0 : maxOutputTokens;
+    const watched = { promptTokens: facts.promptTokens, outputTokens, silent, sentAt: Date.now(), cold };
+    this.#calls.set(call, watched);
+    watch.sent(watched);
+  }
+
+  /** A call got some of a good answer. */
+  heard(call: Call): void {
+    const watched = this.#calls.get(call);
+    const watch = this.#of(call);
+    const now = Date.now();
+    if (watched) watched.firstByteAt ??= now;
+    watch.heard(now);
+    if (watch.loadingSince === undefined) return;
+    watch.loaded(now);
+    this.#loaded.add(call.order.target.model);
+    this.#changed();
+  }
+
+  ended(call: Call, { usage, failure }: Report): void {
+    const watched = this.#calls.get(call);
+    if (!watched) return;
+    this.#calls.delete(call);
+    this.#of(call).ended(watched, usage, Date.now());
+    if (failure?.problem.code === 'node_full') {
+      this.#of(call).overfull(Date.now());
+      this.#changed();
+    }
+    if (!usage || usage.estimated) return;
+    this.#promptTokens.inc({ node: this.#node, cache: 'hit' }, usage.cacheRead);
+    this.#promptTokens.inc({ node: this.#node, cache: 'miss' }, promptTokensOf(usage) - usage.cacheRead);
+  }
+
+  /** Ends the calls of each model that has hung, where another node can take them. Elsewhere only a timeout does. */
+  rescue(leastMs: number, servedElsewhere: (model: string) => boolean): void {
+    const now = Date.now();
+    for (const call of this.#calls.keys()) if (call.heldBack) this.#of(call).heard(now);
+    for (const [model, watch] of this.#models) {
+      const overdue = watch.judge(leastMs, now);
+      if (overdue === 'none' || !servedElsewhere(model)) continue;
+      for (const call of [...this.#calls.keys()].filter(
+        ({ order }) => order.target.model === model && !order.settled,
+      )) {
+        if (overdue === 'all' || !call.begun) call.cancel(STALLED);
+      }
+    }
+  }
+
+  #of({ order }: Call): ModelWatch {
+    const watch = this.#models.get(order.target.model) ?? new ModelWatch();
+    this.#models.set(order.target.model, watch);
+    return watch;
+  }
+}
