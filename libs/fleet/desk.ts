@@ -1,5 +1,5 @@
 import type { Claim, Entry, Grant } from '../scheduling/claim.ts';
-import { Scheduler } from '../scheduling/scheduler.ts';
+import { type LaneLoad, Scheduler } from '../scheduling/scheduler.ts';
 import { laneOf } from './advert.ts';
 import type { Errand } from './errands.ts';
 import type { Fleet } from './fleet.ts';
@@ -11,6 +11,20 @@ const SWEEP_MS = 1000;
 
 /** For each route that has some of these prefixes cached, about how many tokens. */
 export const WARM_ROUTES: Errand<NonNullable<Claim['prefixes']>, Record<string, number>> = { name: 'warm routes' };
+
+export interface FleetLoad {
+  lanes: Record<string, LaneLoad>;
+  /** Calls running, by each node's queue. */
+  nodes: Record<string, number>;
+}
+
+const LOAD: Errand<null, FleetLoad> = { name: 'load' };
+
+/** What waits and what runs, as the fleet's scheduler sees it. Undefined if there is none, or it does not answer. */
+export async function fleetLoad({ link, errands }: Fleet): Promise<FleetLoad | undefined> {
+  const { desk } = link.presence.census;
+  return desk === undefined ? undefined : errands.ask(desk, LOAD, null, link.leaseMs).catch(() => undefined);
+}
 
 /**
  * A scheduler that owners reach by mail. Every owner has one, and all ask the one that the census names, so that
@@ -51,6 +65,10 @@ export class Desk {
       const { providers, models } = scheduler.warmTokens(prefixes, Date.now());
       for (const [model, tokens] of models) providers[laneOf({ model })] = tokens;
       return providers;
+    });
+    errands.handle(LOAD, async () => {
+      const { lanes, nodes } = scheduler.load(Date.now());
+      return { lanes, nodes: Object.fromEntries(nodes) };
     });
     presence.advertise({ desk: { member: presence.id, since: Date.now() } });
   }

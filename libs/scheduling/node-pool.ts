@@ -100,6 +100,11 @@ export class NodePool implements Pool {
     return warm;
   }
 
+  /** By each node's queue. */
+  running(): Map<string, number> {
+    return new Map([...this.#nodes].map(([id, { running }]) => [id, running]));
+  }
+
   #hosts({ claim }: Entry, now: number): Site[] {
     return sitesOf(this.#nodes.values(), claim.model as string, now).filter(({ node, seat }) => node.hosts(seat));
   }

@@ -20,6 +20,12 @@ export interface Capacity {
   nodes: readonly NodeOffer[];
 }
 
+export interface LaneLoad {
+  waiting: number;
+  running: number;
+  oldestMs: number;
+}
+
 export interface Decisions {
   granted(entry: Entry, grant: Grant): void;
   /** The claim's attempt should stop, and ask again. It may be said more than once. */
@@ -116,6 +122,14 @@ export class Scheduler {
     now: number,
   ): { providers: Record<string, number>; models: Map<string, number> } {
     return { providers: this.#providers.caches.warmTokens(prefixes, now), models: this.#nodes.warmTokens(prefixes) };
+  }
+
+  load(now: number): { lanes: Record<string, LaneLoad>; nodes: Map<string, number> } {
+    const lanes = [...this.#lines].map(([lane, { queue, running }]): [string, LaneLoad] => {
+      const oldestMs = Math.max(0, ...queue.flows().map(({ head }) => now - head.since));
+      return [lane, { waiting: queue.size, running, oldestMs }];
+    });
+    return { lanes: Object.fromEntries(lanes), nodes: this.#nodes.running() };
   }
 
   #lineOf({ lane, model }: Claim): Line {
