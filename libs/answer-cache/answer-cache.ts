@@ -17,6 +17,8 @@ interface Answer {
 /** Gets the answer from a model. */
 type Ask = (sink: Sink) => Promise<Outcome>;
 
+type Landing = Answer | 'none' | 'abandoned';
+
 interface Result {
   outcome: Outcome;
   answer?: Answer;
@@ -36,13 +38,13 @@ function decode(entry: Buffer): Answer {
 
 /**
  * Answers a request that its client has made before. Of identical requests in flight, one leads and the others wait for
- * its whole answer, so that its caller's leaving cannot break theirs. If it brings none, they all ask for themselves.
- * Without Redis every request is a miss.
+ * its whole answer, so that its caller's leaving cannot break theirs: another then leads. If the answer is not one to
+ * keep, they all ask for themselves. Without Redis every request is a miss.
  */
 export class AnswerCache {
   readonly #store: AnswerStore;
   readonly #warn: (error: unknown) => undefined;
-  readonly #flights = new Map<string, Promise<Answer | undefined>>();
+  readonly #flights = new Map<string, Promise<Landing>>();
 
   constructor(link: Link) {
     const warn = warner(link.log, 'cannot use the answer cache');
@@ -57,20 +59,20 @@ export class AnswerCache {
 
     // By class too, or a live request could wait for a batch line that is far back in its lane.
     const flightName = `${job.client.name}:${job.class}:${key}`;
-    const flight = this.#flights.get(flightName);
-    if (flight) {
-      const answer = await abortable<Answer | undefined>(job.signal, (resolve) => {
+    for (let flight = this.#flights.get(flightName); flight; flight = this.#flights.get(flightName)) {
+      const landed = await abortable<Landing>(job.signal, (resolve) => {
         flight.then(resolve);
         return () => undefined;
       });
-      return answer ? hit(answer) : (await this.#fetch(job, key, sink, ask)).outcome;
+      if (landed === 'none') return (await this.#fetch(job, key, sink, ask)).outcome;
+      if (landed !== 'abandoned') return hit(landed);
     }
     const leading = this.#lead(job, key, flightName, sink, ask).finally(() => this.#flights.delete(flightName));
     this.#flights.set(
       flightName,
       leading.then(
-        ({ answer }) => answer,
-        () => undefined,
+        ({ answer }) => answer ?? (job.signal.aborted ? 'abandoned' : 'none'),
+        () => 'abandoned',
       ),
     );
     return (await leading).outcome;

@@ -64,7 +64,8 @@ export class Catalog {
     if (status !== 200) throw new Error(`${new URL(url).origin} answered ${status}.`);
     const path = downloadedCatalogPath(this.#place.dataDir);
     const known = Object.keys(await this.#index());
-    const digest = await offThread(text.length, 'libs/catalog/digest', digestCatalog, text, known);
+    const previous = parseCatalog(await readOrEmpty(path), new FileReport(''));
+    const digest = await offThread(text.length, 'libs/catalog/digest', digestCatalog, text, known, previous);
     if ('fault' in digest) throw new Error(`The download is refused: ${digest.fault}.`);
     await writeWhole(path, digest.text).catch((error) => {
       throw new Error(`Cannot write ${path} (${errorCode(error)}).`);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { CatalogIndex } from '../config/parse-catalog.ts';
 import { catalogModelSchema } from '../config/schemas/catalog.ts';
 
 const providerSchema = z.object({
@@ -19,8 +20,11 @@ function usableModels(models: Record<string, unknown>): Record<string, unknown> 
   );
 }
 
-/** What is worth keeping of a download of the models.dev index, unless it looks broken beside the providers known so far. */
-export function digestCatalog(download: string, known: readonly string[]): Digest {
+/**
+ * What is worth keeping of a download of the models.dev index, unless it looks broken beside the providers known so far.
+ * A provider that it lacks keeps its previous prices.
+ */
+export function digestCatalog(download: string, known: readonly string[], previous: CatalogIndex): Digest {
   let index: Record<string, unknown>;
   try {
     index = z.record(z.string(), z.unknown()).parse(JSON.parse(download));
@@ -36,5 +40,5 @@ export function digestCatalog(download: string, known: readonly string[]): Diges
   const found = new Set(providers.map(([id]) => id));
   const missing = known.filter((id) => !found.has(id)).length;
   if (missing > known.length / 2) return { fault: `it lacks ${missing} of the ${known.length} known providers` };
-  return { text: JSON.stringify({ providers: Object.fromEntries(providers) }) };
+  return { text: JSON.stringify({ providers: { ...previous, ...Object.fromEntries(providers) } }) };
 }

@@ -56,6 +56,7 @@ export class Draft {
     }
     // Through JSON, so that the places which share an anchor get a copy each.
     const data = revise(JSON.parse(JSON.stringify(before ?? empty)));
+    if (JSON.stringify(data) === JSON.stringify(before ?? empty)) return;
     await this.put(
       file,
       file.endsWith('.json')

@@ -63,6 +63,10 @@ export class Presence extends EventEmitter<Events> {
     return test(this.#own) ? [this.id, ...others] : others;
   }
 
+  adverts(): Advert[] {
+    return [this.#own, ...[...this.#others.values()].map((advert): Advert => JSON.parse(advert))];
+  }
+
   refresh(): Promise<void> {
     return this.#routine.run();
   }

@@ -8,6 +8,7 @@ import { addPauseRoutes } from './routes/pauses.ts';
 import { addProviderRoutes } from './routes/providers.ts';
 import { addRecordRoutes } from './routes/records.ts';
 import { addRoutingRoutes } from './routes/routing.ts';
+import { addStatusRoute } from './routes/status.ts';
 import type { SystemApi } from './system-api.ts';
 
 export const ROUTES: readonly ((api: SystemApi, control: Control) => void)[] = [
@@ -18,6 +19,7 @@ export const ROUTES: readonly ((api: SystemApi, control: Control) => void)[] = [
   addOpenWebUiRoute,
   addRecordRoutes,
   addPauseRoutes,
+  addStatusRoute,
   addExplainRoute,
   addOpenApiRoute,
 ];

@@ -6,6 +6,7 @@ import { openDataFolder } from '../../../libs/records/format.ts';
 import { ensureFirstConfig } from '../../../libs/setup/first-config.ts';
 import { startRedis } from '../../../libs/setup/redis.ts';
 import type { Report } from '../../../libs/setup/report.ts';
+import { savedServer } from '../../../libs/setup/saved-server.ts';
 import { startStarter } from '../../../libs/setup/starter.ts';
 import { causeOf } from '../../../libs/telemetry/log.ts';
 
@@ -24,8 +25,10 @@ async function needsStarter(settings: Settings): Promise<boolean> {
   return config !== undefined && Object.keys(config.providers).length === 0 && config.models.length === 0;
 }
 
-async function runStarter(settings: Settings, report: Report, stops: Stop[]): Promise<NodeSettings | undefined> {
-  if (!(await needsStarter(settings))) return undefined;
+/** The server that `turnout init` was told of, or else the starter model if there is nothing else. */
+async function provideServer(settings: Settings, report: Report, stops: Stop[]): Promise<NodeSettings | undefined> {
+  const saved = settings.node ? undefined : await savedServer(settings.dataDir);
+  if (saved || !(await needsStarter(settings))) return saved;
   try {
     const { url, key, stop } = await startStarter(settings, report);
     stops.unshift(stop);
@@ -51,5 +54,5 @@ export async function prepare(
 
   const redis = settings.redisUrl ? { url: settings.redisUrl } : await startRedis(settings, report);
   if ('stop' in redis) stops.push(redis.stop);
-  return { redisUrl: redis.url, clientKey, starter: alone ? runStarter(settings, report, stops) : undefined };
+  return { redisUrl: redis.url, clientKey, starter: alone ? provideServer(settings, report, stops) : undefined };
 }

@@ -19,3 +19,10 @@ export function table(heading: readonly string[], rows: readonly (readonly Cell[
 export function show<T>({ json }: { json?: boolean }, answer: T, inWords: (answer: T) => string): void {
   console.log(json ? JSON.stringify(answer, null, 2) : printable(inWords(answer)));
 }
+
+/** One labelled fact a line. Those that are empty are left out. */
+export function facts(all: readonly (readonly [label: string, value: Cell])[]): string {
+  const given = all.filter(([, value]) => value);
+  const width = Math.max(...given.map(([label]) => label.length));
+  return given.map(([label, value]) => `${label.padEnd(width)}  ${value}`).join('\n');
+}

@@ -13,13 +13,16 @@ const BUILT_IN = ['default', 'open-webui'];
 
 const params = z.object({ name: clientSchema.shape.name });
 const newClientSchema = clientSchema.extend({ policy: clientSchema.shape.policy.default('local-only') });
-const settingsSchema = newClientSchema.omit({ key_sha256: true }).partial({ name: true });
+const stateSchema = z.object({ built_in: z.boolean(), key_set: z.boolean(), paused: z.boolean() });
+/** The state is accepted and ignored, so that what was read can be sent back. */
+const settingsSchema = newClientSchema
+  .omit({ key_sha256: true })
+  .partial({ name: true })
+  .extend(stateSchema.partial().shape);
 const patchSchema = z.partialRecord(clientSchema.omit({ name: true, key_sha256: true }).keyof(), z.unknown());
 const budgetSchema = clientsFileSchema.shape.budget.unwrap();
 
-export const clientViewSchema = clientSchema
-  .omit({ key_sha256: true })
-  .extend({ built_in: z.boolean(), key_set: z.boolean(), paused: z.boolean() });
+export const clientViewSchema = clientSchema.omit({ key_sha256: true }).extend(stateSchema.shape);
 export type ClientView = z.output<typeof clientViewSchema>;
 
 const withKeySchema = clientViewSchema.extend({ key: z.string().optional().describe('Shown only this once.') });
@@ -97,7 +100,7 @@ export function addClientRoutes(api: SystemApi, { fleet }: Control): void {
       body: settingsSchema,
       answer: clientViewSchema,
     },
-    async ({ params: { name }, body, sent, change }) => {
+    async ({ params: { name }, body, sent: { built_in, key_set, paused, ...sent }, change }) => {
       if ((body.name ?? name) !== name) refuse(422, 'A client cannot be renamed.');
       await change(`replace the client ${name}`, (draft) =>
         editClient(draft, name, (entry) => {

@@ -2,11 +2,11 @@ import { z } from 'zod';
 import { refuse } from '../../../libs/common/refuse.ts';
 import { requestText } from '../../../libs/common/request-text.ts';
 import { errorCode, readKeyFile } from '../../../libs/config/folder.ts';
+import { keySchema } from '../../../libs/config-writer/additions.ts';
 import { parseRecord } from '../../../libs/records/read-lines.ts';
 import { createIfMissing, newKey } from '../../../libs/setup/first-config.ts';
 import type { Control } from '../control.ts';
 import type { SystemApi } from '../system-api.ts';
-import { keySchema } from './providers.ts';
 
 const urlSchema = z.url({ protocol: /^https?$/, error: 'give an http or https URL' });
 

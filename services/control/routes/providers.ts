@@ -6,6 +6,7 @@ import type { Config } from '../../../libs/config/config.ts';
 import { own } from '../../../libs/config/own.ts';
 import { readProviderKey } from '../../../libs/config/provider-keys.ts';
 import { type Provider, providerSchema, providersFileSchema } from '../../../libs/config/schemas/providers.ts';
+import { keySchema } from '../../../libs/config-writer/additions.ts';
 import type { Draft } from '../../../libs/config-writer/draft.ts';
 import { type Fields, mergePatch } from '../../../libs/config-writer/merge-patch.ts';
 import { checked } from '../checked.ts';
@@ -14,16 +15,16 @@ import type { Call, SystemApi } from '../system-api.ts';
 
 const EXECUTOR_WAIT = { times: 60, everyMs: 25 };
 
-export const keySchema = z
-  .string()
-  .trim()
-  .regex(/^[\x21-\x7e]{1,4096}$/, 'give the key alone, with no space or character outside ASCII');
-
 const params = z.object({ name: providersFileSchema.shape.providers.unwrap().keyType });
 const query = z.strictObject({ verify: z.stringbool().default(true).describe('`false` stores a key untried.') });
 const fields = providerSchema.in.shape;
+const stateSchema = z.object({
+  key_set: z.boolean().describe('There is a key, here or with some executor. Ignored in a request.'),
+  paused: z.boolean().describe('Ignored in a request.'),
+});
 const body = z.strictObject({
   ...fields,
+  ...stateSchema.partial().shape,
   api_key: z
     .union([z.literal(''), keySchema])
     .optional()
@@ -31,12 +32,8 @@ const body = z.strictObject({
 });
 const patch = z.partialRecord(body.keyof(), z.unknown());
 
-export const providerViewSchema = z.object({
-  ...fields,
-  key_set: z.boolean().describe('There is a key, here or with some executor.'),
-  paused: z.boolean(),
-});
-export type ProviderView = Provider & { key_set: boolean; paused: boolean };
+export const providerViewSchema = stateSchema.extend(fields);
+export type ProviderView = Provider & z.output<typeof stateSchema>;
 
 export async function providerView(
   name: string,
@@ -86,8 +83,8 @@ export function addProviderRoutes(api: SystemApi, control: Control): void {
     { params: { name }, query: { verify }, sent, change }: Call<{ name: string }, { verify: boolean }, unknown>,
     revise: (entry: Fields | undefined, given: Fields) => Fields,
   ): Promise<ProviderView> => {
-    const { api_key: _, ...given } = sent;
-    const key = checked(body.pick({ api_key: true }), { api_key: sent.api_key }).api_key;
+    const { api_key, key_set, paused, ...given } = sent;
+    const key = checked(body.pick({ api_key: true }), { api_key }).api_key;
     const before = own(config.required.providers, name);
     const provider = checked(providerSchema, revise(before, given));
     if (key && verify) await verifyKey(provider, key);

@@ -5,6 +5,7 @@ import { refuse } from '../../../libs/common/refuse.ts';
 import { clientsFileSchema } from '../../../libs/config/schemas/clients.ts';
 import { exampleSchema, MAX_EXAMPLES } from '../../../libs/config/schemas/examples.ts';
 import { profilesFileSchema } from '../../../libs/config/schemas/profiles.ts';
+import { add, additionsSchema } from '../../../libs/config-writer/additions.ts';
 import { rewriteExamples } from '../../../libs/config-writer/rewrite-examples.ts';
 import type { Control } from '../control.ts';
 import type { SystemApi } from '../system-api.ts';
@@ -55,6 +56,17 @@ export function addRoutingRoutes(api: SystemApi, control: Control): void {
         error: control.watcher.fault,
       };
     },
+  );
+
+  api.route(
+    {
+      method: 'POST',
+      path: '/router/additions',
+      summary: 'Add providers, profiles, aliases and clients in one step',
+      body: additionsSchema,
+      answer: z.object({ kept: z.array(z.string()).describe('What was already there, and stays.') }),
+    },
+    async ({ body, change }) => ({ kept: await change('make additions', (draft) => add(draft, body)) }),
   );
 
   const profiles = { path: '/router/profiles', answer: routingSchema };

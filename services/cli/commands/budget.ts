@@ -1,0 +1,25 @@
+import { Command } from 'commander';
+import type { Budget } from '../../../libs/config/schemas/clients.ts';
+import { amount, limitText, withAnswerOptions } from '../manage/options.ts';
+import { SystemClient, type SystemFlags } from '../system/client.ts';
+import { show } from '../system/output.ts';
+
+async function budget(flags: SystemFlags & { dailyUsd?: number; monthlyUsd?: number }): Promise<void> {
+  const client = new SystemClient(flags);
+  const { budget: before = {} } = await client.get<{ budget?: Budget }>('/router');
+  const wanted = { daily_usd: flags.dailyUsd ?? before.daily_usd, monthly_usd: flags.monthlyUsd ?? before.monthly_usd };
+  const changes = flags.dailyUsd !== undefined || flags.monthlyUsd !== undefined;
+  show(
+    flags,
+    changes ? await client.call<Budget>('PUT', '/router/budget', wanted) : before,
+    ({ daily_usd, monthly_usd }) =>
+      `The fleet's budget. Daily: ${limitText(daily_usd) ?? 'no limit'}. Monthly: ${limitText(monthly_usd) ?? 'no limit'}.`,
+  );
+}
+
+export function command(): Command {
+  return withAnswerOptions(new Command('budget').description("show or change the whole fleet's budget"))
+    .option('--daily-usd <usd>', 'for a UTC day; 0 is no limit', amount)
+    .option('--monthly-usd <usd>', 'for a UTC month; 0 is no limit', amount)
+    .action(budget);
+}

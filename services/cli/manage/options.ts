@@ -1,0 +1,50 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { type Fields, isFields } from '../../../libs/config-writer/merge-patch.ts';
+import { withSystemOptions } from '../system/client.ts';
+
+/** For a command that prints an answer of the System API. */
+export const withAnswerOptions = (command: Command): Command =>
+  withSystemOptions(command).option('--json', 'print JSON');
+
+export function amount(text: string): number {
+  if (!/^\$?(\d+\.?\d*|\.\d+)$/.test(text))
+    throw new InvalidArgumentError('Write a number such as 2.5, with no comma.');
+  return Number(text.replace('$', ''));
+}
+
+export const names = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
+
+/** Gathers `--set a.b=VALUE` options. A value is JSON if it can be read as that, and else text. */
+export function setting(text: string, earlier: Fields[] = []): Fields[] {
+  const [, path, written = ''] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (!path) throw new InvalidArgumentError('Write FIELD=VALUE, such as weight=2.');
+  let value: unknown = written;
+  try {
+    value = JSON.parse(written);
+  } catch {}
+  return [...earlier, path.split('.').reduceRight((inner, name) => ({ [name]: inner }), value) as Fields];
+}
+
+/** Joins patches into one. Unlike applying them, it keeps a null, and leaves out what is not given. */
+export function joined(patches: readonly Fields[]): Fields {
+  const all: Fields = {};
+  for (const [name, value] of patches.flatMap((patch) => Object.entries(patch))) {
+    const found = all[name];
+    const next = isFields(value) ? joined(isFields(found) ? [found, value] : [value]) : value;
+    const unset =
+      next === undefined ||
+      (isFields(value) && Object.keys(value).length > 0 && Object.keys(Object(next)).length === 0);
+    if (!unset) all[name] = next;
+  }
+  return all;
+}
+
+/** To the cent, and further where that would hide an amount. */
+export function dollars(usd: number): string {
+  const digits = usd !== 0 && Math.abs(usd) < 1 ? 6 : 2;
+  return usd.toLocaleString('en-US', { style: 'currency', currency: 'USD', maximumFractionDigits: digits });
+}
+
+export const grouped = (count: number): string => count.toLocaleString('en-US');
+
+export const limitText = (usd: number | undefined): string | undefined => (usd ? dollars(usd) : undefined);
