@@ -1,0 +1,20 @@
+import { type MessagePort, parentPort } from 'node:worker_threads';
+import { fullEmbedder } from '../classify/full-embedder.ts';
+import { loadOnnxModel } from '../classify/onnx-model.ts';
+import { serve } from '../common/thread.ts';
+import type { Scores } from '../routing/tiers/bayes.ts';
+import type { Labelled } from '../routing/tiers/labelled.ts';
+import { embeddingScorer, type Scorer } from './embedding-scorer.ts';
+
+let scorer: Scorer | undefined;
+
+const api = {
+  async build(modelDir: string, cacheDir: string, tiers: string[], own: readonly Labelled[]): Promise<void> {
+    scorer = await embeddingScorer(fullEmbedder(await loadOnnxModel(modelDir)), cacheDir, tiers, own);
+  },
+  score: async (task: string): Promise<Scores> => scorer?.(task) ?? [],
+};
+
+export type WorkerApi = typeof api;
+
+serve(parentPort as MessagePort, api);
