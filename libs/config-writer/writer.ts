@@ -22,6 +22,11 @@ export interface Publisher {
 
 const revisionOf = (stamp: string): string => hash('sha256', stamp).slice(0, 16);
 
+export function refuseIfReadOnly(error: unknown): never {
+  if (!READ_ONLY_CODES.includes(errorCode(error))) throw error;
+  return refuse(409, `The folder is read-only (${errorCode(error)}). Change it at its source.`);
+}
+
 /** The one way to change the configuration folder. */
 export class ConfigWriter {
   readonly #place: Folders;
@@ -49,10 +54,7 @@ export class ConfigWriter {
     return this.#inTurn(async () => {
       const folder = await routerFolder(this.#place.configDir);
       const draft = new Draft(folder);
-      const result = await withFolderLock(folder, () => this.#write(draft, edit, revision)).catch((error) => {
-        if (!READ_ONLY_CODES.includes(errorCode(error))) throw error;
-        return refuse(409, `The configuration folder is read-only (${errorCode(error)}). Change it at its source.`);
-      });
+      const result = await withFolderLock(folder, () => this.#write(draft, edit, revision)).catch(refuseIfReadOnly);
       this.#log.info({ change: what, files: Object.keys(draft.texts()) }, 'the configuration is changed');
       await this.#publisher.publish();
       return result;

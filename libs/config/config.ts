@@ -26,6 +26,7 @@ export interface Config {
   classifier: ClassifierSettings;
   calibration: CalibrationSettings;
   scheduling?: SchedulingSettings;
+  optimizer?: { daily_usd?: number };
   examples: Example[];
   models: ModelEntry[];
   /** By the name that the provider has in `providers`. */

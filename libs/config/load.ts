@@ -5,7 +5,7 @@ import type { KeyHashes } from './clients.ts';
 import type { Config } from './config.ts';
 import { errorCode, readKeyFile, routerFolder } from './folder.ts';
 import type { ConfigIssue } from './issue.ts';
-import { CONFIG_FILES, type ConfigFile, type ConfigResult, type ConfigTexts, parseConfig } from './parse.ts';
+import { CONFIG_FILES, type ConfigResult, type ConfigTexts, parseConfig } from './parse.ts';
 
 /** Paths of files that need not exist. */
 type KeyFiles = Partial<Record<keyof KeyHashes, string>>;
@@ -19,9 +19,14 @@ function unreadable(file: string, error: unknown): ConfigIssue {
 }
 
 /** A name that is listed but cannot be read, such as a broken link, is an error: an empty file would lift its limits. */
-async function readTexts(folder: string, names: readonly string[], errors: ConfigIssue[]): Promise<ConfigTexts> {
-  const texts: ConfigTexts = {};
-  for (const file of CONFIG_FILES.filter((name) => names.includes(name))) {
+export async function readTexts<File extends string>(
+  folder: string,
+  files: readonly File[],
+  names: readonly string[],
+  errors: ConfigIssue[],
+): Promise<Partial<Record<File, string>>> {
+  const texts: Partial<Record<File, string>> = {};
+  for (const file of files.filter((name) => names.includes(name))) {
     const path = join(folder, file);
     try {
       const stats = await stat(path);
@@ -52,17 +57,17 @@ async function hashKeys(keyFiles: KeyFiles, errors: ConfigIssue[]): Promise<KeyH
 }
 
 /** The file that a name such as `clients.yml` or `Profiles.yaml.txt` is meant to be. */
-function meantFile(name: string): ConfigFile | undefined {
+function meantFile(files: readonly string[], name: string): string | undefined {
   const spelled = name
     .toLowerCase()
     .replace(/\.txt$/, '')
     .replace(/\.yml$/, '.yaml');
-  return CONFIG_FILES.find((file) => file === spelled);
+  return files.find((file) => file === spelled);
 }
 
-function misnamed(names: readonly string[]): ConfigIssue[] {
+export function misnamed(files: readonly string[], names: readonly string[]): ConfigIssue[] {
   return names.flatMap((file) => {
-    const meant = meantFile(file);
+    const meant = meantFile(files, file);
     return meant && !names.includes(meant)
       ? [{ file, cause: 'not read under this name', fix: `rename it to ${meant}` }]
       : [];
@@ -88,8 +93,8 @@ export async function loadConfig(dir: string, keyFiles: KeyFiles, drafts: Config
   } catch (error) {
     return { errors: [unreadable(folder, error)], warnings: [] };
   }
-  const errors = misnamed(names);
-  const texts = await readTexts(folder, names, errors);
+  const errors = misnamed(CONFIG_FILES, names);
+  const texts = await readTexts(folder, CONFIG_FILES, names, errors);
   const hashes = await hashKeys(keyFiles, errors);
   if (errors.length > 0) return { errors, warnings: ignored };
 
@@ -118,7 +123,10 @@ export async function configStamp(dir: string, keyFiles: KeyFiles): Promise<stri
     ),
   );
   // The folder's own times are left out: they change with every file that is written beside ours.
-  const listed = readdir(folder).then((names) => names.filter(meantFile).join(), errorCode);
+  const listed = readdir(folder).then(
+    (names) => names.filter((name) => meantFile(CONFIG_FILES, name)).join(),
+    errorCode,
+  );
   return (await Promise.all([listed, ...stamps])).join(' ');
 }
 

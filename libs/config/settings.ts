@@ -1,12 +1,24 @@
 import { existsSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
-import { join, resolve } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import { packagePath } from '../common/package-path.ts';
 
 export interface Flags {
   config?: string;
   data?: string;
   listen?: string;
+  managed?: boolean;
+  name?: string;
+  models?: string[];
+}
+
+/** A node whose llama-swap this process configures and runs. */
+export interface ManagedSettings {
+  name: string;
+  /** Downloads go into the first. */
+  modelDirs: [string, ...string[]];
+  sysfs: string;
+  hfTokenFile?: string;
 }
 
 /** The local server that this process's executor stands beside. */
@@ -40,6 +52,7 @@ export interface Settings {
   /** The most disk that compressed decisions take. */
   decisionArchiveBytes: number;
   node?: NodeSettings;
+  managed?: ManagedSettings;
   /** Whether to run the starter model when there is no other. */
   starter: boolean;
   /** The longest that a live request may take, waits included. */
@@ -92,6 +105,25 @@ function defaultHome(): string {
   return existsSync(packagePath('tsconfig.json')) ? packagePath('.turnout') : join(homedir(), '.turnout');
 }
 
+function managedSettings(
+  name: string,
+  home: string,
+  flags: Flags,
+  text: (name: string) => string | undefined,
+): ManagedSettings {
+  if (text('LLAMA_SWAP_URL')) {
+    throw new Error('A managed node runs its own llama-swap. Unset TURNOUT_LLAMA_SWAP_URL, or use `turnout serve`.');
+  }
+  const folders = (variable: string): string[] => text(variable)?.split(delimiter).filter(Boolean) ?? [];
+  const [first = join(home, 'models'), ...others] = flags.models ?? folders('MODELS_DIR');
+  return {
+    name,
+    modelDirs: [resolve(first), ...[...others, ...folders('POOLS_DIR')].map((dir) => resolve(dir))],
+    sysfs: text('SYSFS') ?? '/sys',
+    hfTokenFile: text('HF_TOKEN_FILE'),
+  };
+}
+
 export function readSettings(flags: Flags, env: Environment): Settings {
   const text = (name: string): string | undefined =>
     env[`TURNOUT_${name}`]?.trim() || env[`SIBYL_${name}`]?.trim() || undefined;
@@ -115,6 +147,8 @@ export function readSettings(flags: Flags, env: Environment): Settings {
   const keyFile = (name: string, file: string): string => resolve(text(name) ?? join(dataDir, 'keys', file));
   const serverUrl = text('LLAMA_SWAP_URL');
   const slots = positive('NODE_SLOTS');
+  const name = flags.name?.trim() || (text('NODE_NAME') ?? hostname());
+  const managed = flags.managed ?? oneOf('MANAGED', ['on', 'off']) === 'on';
 
   return {
     configDir: resolve(flags.config ?? text('CONFIG_DIR') ?? text('ROUTER_CONFIG') ?? join(home, 'config')),
@@ -139,11 +173,12 @@ export function readSettings(flags: Flags, env: Environment): Settings {
       serverUrl === undefined
         ? undefined
         : {
-            name: text('NODE_NAME') ?? hostname(),
+            name,
             url: parseServerUrl(serverUrl),
             key: text('LLAMA_SWAP_KEY'),
             slots: slots && Math.ceil(slots),
           },
+    managed: managed ? managedSettings(name, home, flags, text) : undefined,
     starter: oneOf('STARTER', ['on', 'off']) !== 'off',
     requestTimeoutMs: milliseconds('REQUEST_TIMEOUT_SECONDS', 1800),
     keepAliveMs: milliseconds('KEEP_ALIVE_SECONDS', 15),

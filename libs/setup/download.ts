@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Response } from 'undici';
 import { writeWhole } from '../common/write-whole.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Report } from './report.ts';
@@ -37,7 +38,7 @@ export async function downloadModel(
     const url = new URL(`${settings.hfEndpoint}/${model.repo}/resolve/main/${file.name}`);
     report(`Downloading ${model.repo}: ${file.name} (${formatSize(file.bytes)})`);
     try {
-      await writeWhole(path, verified(fetchChunks(url, stallMs), file, report));
+      await writeWhole(path, verified(fetchChunks(url, { stallMs }), file, progressReporter(file, report)));
     } catch (error) {
       throw new Error(
         `Could not download ${file.name} of ${model.repo} from ${url.host}: ${reasonOf(error as Error)}. ` +
@@ -48,45 +49,75 @@ export async function downloadModel(
   return folder;
 }
 
-async function* fetchChunks(url: URL, stallMs: number): AsyncGenerator<Uint8Array> {
+export interface Asking {
+  /** A redirect to another host drops `authorization`. */
+  headers?: Record<string, string>;
+  signal?: AbortSignal;
+  stallMs?: number;
+}
+
+/** Asking again would get the same answer. */
+export class RefusedDownload extends Error {}
+
+/** The bytes are not those of the file that was meant. */
+export class WrongContent extends Error {}
+
+/** A GET through the user's proxy. The connection closes once the body is read or cancelled. */
+export async function get(url: URL, { headers, signal, stallMs = STALL_MS }: Asking): Promise<Response> {
   // Loaded late, as a start with everything cached has no use for it.
   const { EnvHttpProxyAgent, fetch } = await import('undici');
   const dispatcher = new EnvHttpProxyAgent({ headersTimeout: stallMs, bodyTimeout: stallMs });
-  try {
-    const response = await fetch(url, { dispatcher });
-    if (!response.ok || !response.body) throw new Error(`HTTP status ${response.status}`);
-    yield* response.body;
-  } finally {
-    await dispatcher.destroy();
+  return fetch(url, { dispatcher, headers, signal }).finally(() => void dispatcher.close());
+}
+
+export async function* fetchChunks(url: URL, asking: Asking, fromBytes = 0): AsyncGenerator<Uint8Array> {
+  const headers = { ...asking.headers, ...(fromBytes > 0 && { range: `bytes=${fromBytes}-` }) };
+  const { ok, status, body } = await get(url, { ...asking, headers });
+  if (!ok || !body) {
+    await body?.cancel();
+    const hint = status === 401 || status === 403 ? ' (a gated model needs a token, and its terms accepted)' : '';
+    throw new (status < 500 && status !== 429 ? RefusedDownload : Error)(`HTTP status ${status}${hint}`);
+  }
+  // A server that ignores the range sends the file from its start.
+  let surplusBytes = status === 206 ? 0 : fromBytes;
+  for await (const chunk of body) {
+    if (surplusBytes < chunk.length) yield chunk.subarray(surplusBytes);
+    surplusBytes = Math.max(0, surplusBytes - chunk.length);
   }
 }
 
-async function* verified(
+function progressReporter(file: PinnedFile, report: Report): (receivedBytes: number) => void {
+  let reportedAtMs = Date.now();
+  return (receivedBytes) => {
+    if (Date.now() - reportedAtMs < PROGRESS_EVERY_MS) return;
+    reportedAtMs = Date.now();
+    report(`  ${Math.floor((100 * receivedBytes) / file.bytes)}% of ${formatSize(file.bytes)}`);
+  };
+}
+
+export async function* verified(
   chunks: AsyncIterable<Uint8Array>,
   file: PinnedFile,
-  report: Report,
+  onProgress: (receivedBytes: number) => void,
 ): AsyncGenerator<Uint8Array> {
   const hash = createHash('sha256');
   let receivedBytes = 0;
-  let reportedAtMs = Date.now();
   for await (const chunk of chunks) {
     receivedBytes += chunk.length;
-    if (receivedBytes > file.bytes) throw new Error(`it is longer than the expected ${file.bytes} bytes`);
-    if (Date.now() - reportedAtMs >= PROGRESS_EVERY_MS) {
-      reportedAtMs = Date.now();
-      report(`  ${Math.floor((100 * receivedBytes) / file.bytes)}% of ${formatSize(file.bytes)}`);
-    }
+    if (receivedBytes > file.bytes) throw new WrongContent(`it is longer than the expected ${file.bytes} bytes`);
+    onProgress(receivedBytes);
     hash.update(chunk);
     yield chunk;
   }
-  if (hash.digest('hex') !== file.sha256) throw new Error('its checksum is not the expected one');
+  if (hash.digest('hex') !== file.sha256) throw new WrongContent('its checksum is not the expected one');
 }
 
 /** `fetch` says only "fetch failed" and keeps the reason in `cause`. */
-function reasonOf(error: Error): string {
+export function reasonOf(error: Error): string {
   return (error.cause instanceof Error && error.cause.message) || error.message;
 }
 
-function formatSize(bytes: number): string {
+export function formatSize(bytes: number): string {
+  if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;
   return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} KB` : `${Math.round(bytes / 1e6)} MB`;
 }

@@ -29,7 +29,8 @@ export interface Program {
   commands: [string, ...string[]];
   /** Judges the output of `--version`. Without it, any version serves. */
   isRecentEnough?(version: string): boolean;
-  packages: Record<'conda' | SystemManager, string>;
+  /** Its name with each package manager that has it. */
+  packages: Partial<Record<'conda' | SystemManager, string>>;
   /** What the user can do when it cannot be installed. */
   advice: string;
 }
@@ -59,7 +60,7 @@ export async function ensureProgram(program: Program, programsDir: string, repor
       clearInterval(progress);
     }
   }
-  if (failures.length === 0) failures.push('No package manager that this user can run is on PATH.');
+  if (failures.length === 0) failures.push('No package manager that this user can run is on PATH and has it.');
   throw new Error(
     [`${program.title} is missing and could not be installed.`, ...failures, program.advice].join('\n  '),
   );
@@ -78,17 +79,20 @@ async function findProgram({ commands, isRecentEnough }: Program, home: string):
 function* installersAtHand(program: Program, home: string, report: Report): Generator<Installer> {
   const onPath = (name: string): boolean => executables([name], pathFolders()).length > 0;
   for (const manager of CONDA_CLIENTS.filter(onPath)) {
+    const { conda } = program.packages;
+    if (!conda) break;
     report(`Installing ${program.title} from conda-forge into ${home} with ${manager}`);
-    yield { manager, install: () => installFromCondaForge(manager, program.packages.conda, home) };
+    yield { manager, install: () => installFromCondaForge(manager, conda, home) };
   }
   for (const manager of (Object.keys(SYSTEM_MANAGERS) as SystemManager[]).filter(onPath)) {
     const { asRoot, commands } = SYSTEM_MANAGERS[manager];
     const needsSudo = asRoot && process.getuid?.() !== 0;
-    if (needsSudo && !onPath('sudo')) continue;
+    const name = program.packages[manager];
+    if (!name || (needsSudo && !onPath('sudo'))) continue;
     // With -n, sudo runs only what needs no password, and never prompts.
     const lead = needsSudo ? ['sudo', '-n', manager] : [manager];
     const install = async (): Promise<void> => {
-      for (const args of commands(program.packages[manager])) {
+      for (const args of commands(name)) {
         report(`Installing ${program.title} for the whole system: ${[...lead, ...args].join(' ')}`);
         await run([...lead, ...args]);
       }

@@ -2,6 +2,7 @@ import type { Control } from './control.ts';
 import { addCatalogRoutes } from './routes/catalog.ts';
 import { addClientRoutes } from './routes/clients.ts';
 import { addExplainRoute } from './routes/explain.ts';
+import { addNodeRoutes } from './routes/nodes.ts';
 import { addOpenWebUiRoute } from './routes/open-webui.ts';
 import { addOpenApiRoute } from './routes/openapi.ts';
 import { addPauseRoutes } from './routes/pauses.ts';
@@ -9,6 +10,7 @@ import { addProviderRoutes } from './routes/providers.ts';
 import { addRecordRoutes } from './routes/records.ts';
 import { addRoutingRoutes } from './routes/routing.ts';
 import { addStatusRoute } from './routes/status.ts';
+import { addTuningRoutes } from './routes/tuning.ts';
 import type { SystemApi } from './system-api.ts';
 
 export const ROUTES: readonly ((api: SystemApi, control: Control) => void)[] = [
@@ -20,6 +22,8 @@ export const ROUTES: readonly ((api: SystemApi, control: Control) => void)[] = [
   addRecordRoutes,
   addPauseRoutes,
   addStatusRoute,
+  addNodeRoutes,
+  addTuningRoutes,
   addExplainRoute,
   addOpenApiRoute,
 ];

@@ -113,6 +113,14 @@ export const profilesFileSchema = z.strictObject({
   classifier: classifierSchema.prefault({}).describe('How requests get their task and difficulty labels.'),
   calibration: calibrationSchema.prefault({}).describe('How sampled requests are compared.'),
   scheduling: schedulingSchema.optional().describe('How long work may be passed over, and a node be silent.'),
+  optimizer: z
+    .strictObject({
+      daily_usd: usdSchema
+        .optional()
+        .describe('The most that it spends in a UTC day: $1 by default. 0 keeps it local.'),
+    })
+    .optional()
+    .describe('The advisor of `turnout models optimize`.'),
   profiles: z
     .record(nameSchema, profileSchema)
     .default({})

@@ -4,6 +4,7 @@ import type { Config } from '../../../libs/config/config.ts';
 import type { ConfigIssue } from '../../../libs/config/issue.ts';
 import { formatIssue } from '../../../libs/config/load.ts';
 import { loadWithPrices } from '../../../libs/config/load-with-prices.ts';
+import { loadNodeFiles } from '../../../libs/config/node-files.ts';
 import { keyVariables, readProviderKey } from '../../../libs/config/provider-keys.ts';
 import { readSettings } from '../../../libs/config/settings.ts';
 
@@ -48,11 +49,12 @@ async function check(flags: { config?: string }): Promise<void> {
     return;
   }
   const { config, errors, warnings } = await loadWithPrices(settings);
-  for (const issue of errors) console.error(`error: ${formatIssue(issue)}`);
+  const node = await loadNodeFiles(configDir);
+  for (const issue of [...errors, ...node.errors]) console.error(`error: ${formatIssue(issue)}`);
   for (const issue of [...warnings, ...(config ? await keyWarnings(configDir, config) : [])]) {
     console.error(`warning: ${formatIssue(issue)}`);
   }
-  if (config) {
+  if (config && node.files) {
     console.log(`${configDir} is valid: ${summary(config)}.`);
   } else {
     console.error(`${configDir} is not valid.`);

@@ -1,28 +1,12 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { type Flags, readSettings } from '../../../libs/config/settings.ts';
 import { ROLES, type Role } from '../../../libs/fleet/advert.ts';
-import { welcome } from '../serve/welcome.ts';
+import { serve } from '../serve/serve.ts';
 
 function parseRoles(list: string): Role[] {
   const asked = list.split(/[\s,]+/).filter(Boolean);
   const unknown = asked.find((name) => !ROLES.some((role) => role === name));
   if (unknown !== undefined || asked.length === 0) throw new InvalidArgumentError(`The roles are ${ROLES.join(', ')}.`);
   return ROLES.filter((role) => asked.includes(role));
-}
-
-async function serve({ roles = ROLES, ...flags }: Flags & { roles?: readonly Role[] }): Promise<void> {
-  // A server outlives whoever reads its output.
-  process.stdout.removeAllListeners('error').on('error', () => undefined);
-  const { startProcess } = await import('../serve/process.ts');
-  const running = await startProcess(readSettings(flags, process.env), roles, console.log);
-  const signalled = new Promise<void>((resolve) => {
-    // `on`, because under npm one Ctrl-C arrives twice, and the second must not cut the drain short.
-    for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, resolve);
-  });
-  console.log(welcome(running, process.stdout.isTTY));
-  await signalled;
-  await running.stop();
-  process.exit();
 }
 
 export function command(): Command {

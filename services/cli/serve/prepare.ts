@@ -20,7 +20,7 @@ interface Prepared {
 }
 
 async function needsStarter(settings: Settings): Promise<boolean> {
-  if (settings.node || !settings.starter) return false;
+  if (settings.node || settings.managed || !settings.starter) return false;
   const { config } = await loadConfig(settings.configDir, settings.keyFiles);
   return config !== undefined && Object.keys(config.providers).length === 0 && config.models.length === 0;
 }
@@ -49,7 +49,8 @@ export async function prepare(
   const alone = roles.length === ROLES.length;
   if (!alone && !settings.redisUrl)
     throw new Error('Set REDIS_URL: a process with only some roles needs the Redis of its fleet.');
-  if (roles.some((role) => ROLES_WITH_DATA.includes(role))) await openDataFolder(settings.dataDir);
+  if (settings.managed && !roles.includes('executor')) throw new Error('A managed node needs the executor role.');
+  if (settings.managed || roles.some((role) => ROLES_WITH_DATA.includes(role))) await openDataFolder(settings.dataDir);
   const { clientKey } = roles.includes('control') ? await ensureFirstConfig(settings, report) : {};
 
   const redis = settings.redisUrl ? { url: settings.redisUrl } : await startRedis(settings, report);

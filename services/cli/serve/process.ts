@@ -81,7 +81,10 @@ export async function startProcess(given: Settings, roles: readonly Role[], repo
     const host: Host = { settings: given, fleet, dispatcher, log, metrics, listener, checks, report };
 
     for (const [role, load] of STARTERS) {
-      if (role === 'executor') host.settings = { ...given, node: given.node ?? (await starter) };
+      if (role === 'executor') {
+        const managed = given.managed && (await import('../../node/start.ts')).startNode(host, given.managed, stops);
+        host.settings = { ...given, node: given.node ?? (await (managed ?? starter)) };
+      }
       if (roles.includes(role)) stops.push(await (await load()).start(host));
       // After the owners have stopped, and before control reads the journal for the last time.
       if (role === 'control') stops.push(async () => shared?.close());

@@ -36,6 +36,8 @@ export function welcome({ host, roles, url, clientKey }: Running, toTerminal: bo
       'Answers come from a starter model, SmolLM2-135M: good for trying Turnout, too small for real work.',
     );
     lines.push(...connectAdvice(settings.configDir));
+  } else if (census.lanes.size === 0 && settings.managed) {
+    lines.push('', 'The node has no model yet. Get one with: turnout models pull OWNER/REPO:QUANTIZATION');
   } else if (census.lanes.size === 0 && !settings.node) {
     lines.push('', 'No model is connected yet.', ...connectAdvice(settings.configDir));
   }

@@ -1,0 +1,95 @@
+import { Command } from 'commander';
+import { parse, stringify } from 'yaml';
+import type { ChangeView, GpusView, ModelsView } from '../../../libs/llama/views.ts';
+import { formatSize } from '../../../libs/setup/download.ts';
+import { show, table } from '../system/output.ts';
+import { callNode, modelPath, type NodeFlags, withNodeOptions } from './node-client.ts';
+
+type Fields = Record<string, unknown>;
+
+function notes({ issues, applying }: ModelsView): string[] {
+  const waiting = applying ? ['A change applies once the node has finished its calls.'] : [];
+  return [...issues.map((issue) => `Issue: ${issue}`), ...waiting];
+}
+
+export function modelsInWords(view: ModelsView): string {
+  const rows = view.models.map(({ id, state, bytes, context, slots, gpus, fit }) => [
+    ...[id, state, formatSize(bytes), context, slots],
+    ...[gpus && (gpus.join() || 'cpu'), fit && `${fit.type_k}/${fit.type_v}`],
+  ]);
+  const none = `The node ${view.node} has no models. Get one with: turnout models pull OWNER/REPO:QUANTIZATION`;
+  const listing =
+    rows.length > 0 ? table(['MODEL', 'STATE', 'SIZE', 'CONTEXT', 'SLOTS', 'GPUS', 'KV CACHE'], rows) : none;
+  return [listing, ...notes(view)].join('\n');
+}
+
+function assigned(fields: Fields, [name = '', ...rest]: string[], value: unknown): Fields {
+  const inner = Object.hasOwn(fields, name) ? (fields[name] as Fields) : {};
+  return { ...fields, [name]: rest.length > 0 ? assigned(inner, rest, value) : value };
+}
+
+/** Applies words such as `kv_cache.type_k=q8_0`. A value is YAML, and an empty one removes its field. */
+function withAssignments(fields: Fields, words: readonly string[]): Fields {
+  return words.reduce((result, word) => {
+    const [, path, value = ''] = /^([\w.]+)=(.*)$/s.exec(word) ?? [];
+    if (!path) throw new Error('Write each setting as FIELD=VALUE, such as parallel=2 or gpus=[0,1].');
+    return assigned(result, path.split('.'), parse(value) ?? undefined);
+  }, fields);
+}
+
+async function findModel(flags: NodeFlags, id: string): Promise<ModelsView['models'][number]> {
+  const { models } = await callNode<ModelsView>(flags, 'GET', '/models');
+  const model = models.find((candidate) => candidate.id === id);
+  if (!model) throw new Error('The node has no model with that id. `turnout models list` shows those that it has.');
+  return model;
+}
+
+async function hardware(words: string[], flags: NodeFlags): Promise<void> {
+  const choices = (): Promise<Fields> => callNode(flags, 'GET', '/hardware');
+  if (words.length > 0) {
+    const changed = await callNode<ChangeView>(flags, 'PUT', '/hardware', withAssignments(await choices(), words));
+    return show(flags, changed, modelsInWords);
+  }
+  const [{ backend, layout }, detected] = await Promise.all([choices(), callNode<GpusView>(flags, 'GET', '/gpus')]);
+  show(flags, { backend, layout, ...detected }, ({ backends, gpus }) => {
+    const rows = gpus.map((gpu) => [gpu.index, gpu.name, formatSize(gpu.memory_bytes), gpu.selected ? 'yes' : 'no']);
+    const listing = rows.length > 0 ? table(['GPU', 'NAME', 'MEMORY', 'SELECTED'], rows) : 'No GPU is in use.';
+    return `Backend: ${backend} (of ${backends.join(', ')}). Layout: ${layout}.\n${listing}`;
+  });
+}
+
+export function settingsCommands(): Command[] {
+  return [
+    withNodeOptions(new Command('list'))
+      .description("list a node's models")
+      .action(async (flags: NodeFlags) =>
+        show(flags, await callNode<ModelsView>(flags, 'GET', '/models'), modelsInWords),
+      ),
+    withNodeOptions(new Command('show'))
+      .description("show a model's facts, settings and flags")
+      .argument('<id>')
+      .action(async (id: string, flags: NodeFlags) =>
+        show(flags, await findModel(flags, id), (model) =>
+          stringify({ ...model, args: model.args?.join(' ') }).trimEnd(),
+        ),
+      ),
+    withNodeOptions(new Command('set'))
+      .description("change some of a model's settings")
+      .argument('<id>')
+      .argument('<field=value...>', 'such as parallel=2 kv_cache.type_k=q8_0; an empty value removes the field')
+      .action(async (id: string, words: string[], flags: NodeFlags) => {
+        const settings = withAssignments((await findModel(flags, id)).settings, words);
+        show(flags, await callNode<ModelsView>(flags, 'PUT', modelPath(id), settings), modelsInWords);
+      }),
+    withNodeOptions(new Command('remove'))
+      .description("delete a model's files and settings")
+      .argument('<id>')
+      .action(async (id: string, flags: NodeFlags) =>
+        show(flags, await callNode<ModelsView>(flags, 'DELETE', `${modelPath(id)}?files=true`), modelsInWords),
+      ),
+    withNodeOptions(new Command('hardware'))
+      .description("show a node's GPUs, or change how it uses them")
+      .argument('[field=value...]', 'such as gpus=[0,1] layout=pin')
+      .action(hardware),
+  ];
+}

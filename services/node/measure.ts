@@ -1,0 +1,103 @@
+import { Agent, request } from 'undici';
+import type { PlannedModel } from '../../libs/llama/plan/plan.ts';
+import { speedOf } from '../../libs/llama/tuning/noise.ts';
+import type { Measurement, Workload } from '../../libs/llama/views.ts';
+import { startChild } from '../../libs/setup/child.ts';
+import { isHealthy, LOOPBACK } from '../../libs/setup/llama-server.ts';
+import type { Programs } from './programs.ts';
+import { freePorts } from './swap.ts';
+
+export const STREAMS = { single: 1, throughput: 8 };
+const TRIAL_DEADLINE_MS = 30 * 60_000;
+const WORDS =
+  'the a train river signal crew waits carries north slowly under bridge and then while every old yard morning with'.split(
+    ' ',
+  );
+
+type Post = <T>(path: string, body: object) => Promise<T>;
+
+interface Timings {
+  prompt_per_second: number;
+  predicted_per_second: number;
+  predicted_n: number;
+}
+
+/** The same words each time, in an order with no period for n-gram speculation to feed on. */
+function filler(wordCount: number): string {
+  let state = 1;
+  return Array.from({ length: wordCount }, () => {
+    state = (state * 48_271) % 2_147_483_647;
+    return WORDS[state % WORDS.length];
+  }).join(' ');
+}
+
+async function runWorkload(
+  post: Post,
+  { profile, prompt_tokens, output_tokens, runs }: Workload,
+): Promise<Measurement> {
+  const { tokens } = await post<{ tokens: number[] }>('/tokenize', { content: filler(prompt_tokens) });
+  const body = {
+    prompt: tokens.slice(0, prompt_tokens),
+    n_predict: output_tokens,
+    ignore_eos: true,
+    cache_prompt: false,
+    seed: 1,
+  };
+  const complete = async (): Promise<Timings> => (await post<{ timings: Timings }>('/completion', body)).timings;
+  await complete();
+  const scores: number[] = [];
+  const timings: Timings[] = [];
+  for (let run = 0; run < runs; run++) {
+    const startedAt = performance.now();
+    const answers = await Promise.all(Array.from({ length: STREAMS[profile] }, complete));
+    scores.push(
+      (1000 * answers.reduce((sum, { predicted_n }) => sum + predicted_n, 0)) / (performance.now() - startedAt),
+    );
+    timings.push(...answers);
+  }
+  return {
+    score: speedOf(scores),
+    prompt: speedOf(timings.map((timing) => timing.prompt_per_second)),
+    output: speedOf(timings.map((timing) => timing.predicted_per_second)),
+  };
+}
+
+/** Starts a llama-server of its own for the model, warms it up, times the workload, and stops it. */
+export async function measure(
+  { llamaServer, env, key }: Programs,
+  planned: PlannedModel,
+  workload: Workload,
+  cancel: AbortSignal,
+): Promise<Measurement> {
+  const port = await freePorts(1);
+  const url = `http://${LOOPBACK}:${port}`;
+  const args = [...planned.args, '--host', LOOPBACK, '--port', `${port}`];
+  const isReady = (): Promise<boolean> => isHealthy(url);
+  const child = await startChild({ program: llamaServer, args, env, isReady, stopGraceMs: 5_000 }, () => undefined);
+  const dispatcher = new Agent({ headersTimeout: 0 });
+  const overdue = setTimeout(
+    () => dispatcher.destroy(new Error('The measurement took over 30 minutes.')),
+    TRIAL_DEADLINE_MS,
+  );
+  const post: Post = async <T>(path: string, body: object): Promise<T> => {
+    const headers = { authorization: `Bearer ${key}` };
+    const response = await request(url + path, {
+      method: 'POST',
+      headers,
+      body: JSON.stringify(body),
+      dispatcher,
+      signal: cancel,
+    });
+    const json = (await response.body.json()) as T & { error?: { message?: string } };
+    if (response.statusCode !== 200)
+      throw new Error(`llama-server answered ${response.statusCode}: ${json.error?.message}`);
+    return json;
+  };
+  try {
+    return await runWorkload(post, workload);
+  } finally {
+    clearTimeout(overdue);
+    await dispatcher.destroy();
+    await child.stop();
+  }
+}
