@@ -39,3 +39,10 @@ profiles:
     local_model: "*"
     fallback: [openai/gpt-5-mini]
     local_wait_seconds: 120
+
+  # The model "auto:tiers": router.json picks the cheapest tier that can do the task. See docs/tiers.md.
+  tiers:
+    local_model: "*"
+    rules:
+      - name: by tier
+        route: tier

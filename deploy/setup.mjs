@@ -51,7 +51,13 @@ function hashSources() {
     .flatMap((folder) => fs.readdirSync(inRoot(folder), { recursive: true }).map((name) => join(folder, name)))
     .filter((path) => path.endsWith('.ts') && !path.endsWith('.test.ts'));
   const hash = createHash('sha256');
-  for (const path of ['tsconfig.json', 'package-lock.json', ...sources.sort()])
+  for (const path of [
+    'tsconfig.json',
+    'package-lock.json',
+    'config/router.json',
+    'config/schemas/router.schema.json',
+    ...sources.sort(),
+  ])
     hash.update(`${path}\0${readText(path)}\0`);
   return hash.digest('hex');
 }

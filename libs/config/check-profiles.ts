@@ -6,6 +6,7 @@ import { own } from './own.ts';
 import { type FileReport, MAX_ISSUES } from './report.ts';
 import type { Profile } from './schemas/profiles.ts';
 import { didYouMean } from './suggest.ts';
+import { TIER_ROUTE } from './tier-routes.ts';
 
 interface Scope {
   config: Config;
@@ -27,7 +28,7 @@ function checkBareRoute(route: string, path: FieldPath, { config, localIds, repo
   if (route === '*' || route.includes(':')) return;
   const fix = didYouMean(
     route,
-    ['local', 'auto', ...localIds],
+    ['local', 'auto', TIER_ROUTE, ...localIds],
     localIds.size > 0 ? 'make sure that a node serves it' : '',
   );
   if (fix) warn('taken as a local model that models.json does not list', fix);
@@ -37,6 +38,14 @@ function checkBareRoute(route: string, path: FieldPath, { config, localIds, repo
 function checkRoute(route: string, path: FieldPath, scope: Scope): void {
   const { config, localIds, report } = scope;
   if (route === 'local' || localIds.has(route)) return;
+  if (route === TIER_ROUTE) {
+    report.error({
+      path,
+      cause: 'only a rule can route by tier',
+      fix: 'name a model, or write local/tier for a local one',
+    });
+    return;
+  }
   if (profileNamedBy(route) !== undefined) {
     report.error({ path, cause: 'a profile is not a route', fix: 'use local, a local model id or <provider>/<model>' });
     return;
@@ -96,7 +105,7 @@ function checkProfile(profile: Profile, path: FieldPath, scope: Scope): void {
       report.warn({ path: rulePath, cause: 'never runs, as an earlier rule takes every request', fix: 'move it up' });
     }
     caughtAll ||= route === 'local' && Object.values(when).every((condition) => condition === undefined);
-    checkRoute(route, [...rulePath, 'route'], scope);
+    if (route !== TIER_ROUTE) checkRoute(route, [...rulePath, 'route'], scope);
     if (when.sensitive) checkSecretRoute(route, [...rulePath, 'route'], scope);
     checkClientNames(when.clients ?? [], [...rulePath, 'when', 'clients'], scope);
   }

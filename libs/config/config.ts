@@ -1,4 +1,5 @@
 import type { ClassifierSettings, Example } from '../classify/labels.ts';
+import type { TierConfig } from '../routing/tiers/spec.ts';
 import type { CatalogModels } from './schemas/catalog.ts';
 import type { Budget, Client } from './schemas/clients.ts';
 import type { ModelEntry } from './schemas/models.ts';
@@ -31,6 +32,8 @@ export interface Config {
   models: ModelEntry[];
   /** By the name that the provider has in `providers`. */
   catalog: Record<string, CatalogModels>;
+  /** Absent if the folder has no file for the tiers. Read it with `tierConfigOf()`. */
+  tiers?: TierConfig;
   admin_key_sha256?: string;
   /** The names that the operator has paused, which `control` adds. Absent while there are none. */
   paused?: Record<'client' | 'provider' | 'node', string[]>;

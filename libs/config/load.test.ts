@@ -25,7 +25,7 @@ describe('loadConfig', () => {
   test('the example folder loads with no warning, and survives a trip through JSON', async () => {
     const { config, errors, warnings } = await loadConfig(packagePath('config'), {});
     expect([...errors, ...warnings]).toEqual([]);
-    expect(Object.keys(config!.profiles)).toEqual(['auto', 'thrifty']);
+    expect(Object.keys(config!.profiles)).toEqual(['auto', 'thrifty', 'tiers']);
     expect(JSON.parse(JSON.stringify(config))).toEqual(config);
   });
 

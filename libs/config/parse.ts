@@ -1,11 +1,13 @@
 import { flattenAliases } from './aliases.ts';
 import { checkPrices } from './check-prices.ts';
 import { checkProfiles } from './check-profiles.ts';
+import { checkTiers } from './check-tiers.ts';
 import { completeClients, type KeyHashes } from './clients.ts';
 import type { Config } from './config.ts';
 import type { ConfigIssue } from './issue.ts';
 import { parseCatalog, reduceCatalog, withDownloaded } from './parse-catalog.ts';
 import { parseExamples } from './parse-examples.ts';
+import { parseTiers, TIER_FILES } from './parse-tiers.ts';
 import { parseYaml } from './parse-yaml.ts';
 import { FileReport } from './report.ts';
 import { clientsFileSchema } from './schemas/clients.ts';
@@ -20,6 +22,7 @@ export const CONFIG_FILES = [
   'examples.jsonl',
   'models.json',
   'catalog.json',
+  ...TIER_FILES,
 ] as const;
 
 export type ConfigFile = (typeof CONFIG_FILES)[number];
@@ -61,6 +64,7 @@ export function parseConfig(texts: ConfigTexts, hashes: KeyHashes = {}): ConfigR
   const examples = parseExamples(text('examples.jsonl'), reports['examples.jsonl']);
   const index = withDownloaded(parseCatalog(text('catalog.json'), reports['catalog.json']), texts.downloaded);
   const clients = listed && completeClients(listed.clients, hashes, reports['clients.yaml']);
+  const tiers = parseTiers(texts, reports);
   if (!clients || !providers || !routing || !models) return result();
 
   const config: Config = {
@@ -72,10 +76,12 @@ export function parseConfig(texts: ConfigTexts, hashes: KeyHashes = {}): ConfigR
     examples,
     models,
     catalog: reduceCatalog(index, providers, reports['catalog.json']),
+    tiers,
     admin_key_sha256: hashes.admin,
   };
   checkModels(models, reports['models.json']);
   checkPrices(config, Object.keys(index), reports['providers.yaml']);
   checkProfiles(config, reports['profiles.yaml']);
+  if (tiers || TIER_FILES.every((file) => texts[file] === undefined)) checkTiers(config, reports['router.json']);
   return result(config);
 }

@@ -43,6 +43,8 @@ export function decisionOf(job: Job, outcome: Outcome, now: number): Decision {
     rule: plan?.rule,
     task: plan?.labels?.task,
     difficulty: plan?.labels?.difficulty,
+    tier: plan?.tier?.tier,
+    tier_reason: plan?.tier?.reason.slice(0, MAX_ERROR_CHARS),
     route: opening?.route.id ?? attempts.at(-1)?.record.route,
     status: setback?.problem.status ?? opening?.head.status ?? 200,
     prompt_tokens: sum(sent, promptTotal),

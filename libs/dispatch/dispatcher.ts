@@ -16,6 +16,7 @@ import { afterPause, clientPause } from './pauses.ts';
 import { Places } from './places.ts';
 import { Planner } from './planner.ts';
 import { Recorder } from './recorder.ts';
+import { TierJudge } from './tier-judge.ts';
 import type { Attempted, Job, Outcome, Setback, Sink } from './types.ts';
 
 interface Run {
@@ -29,6 +30,7 @@ interface Run {
 export class Dispatcher {
   readonly #means: Means;
   readonly #planner: Planner;
+  readonly #judge: TierJudge;
   readonly #recorder: Recorder;
   readonly #cache: AnswerCache;
 
@@ -42,6 +44,7 @@ export class Dispatcher {
     };
     this.#cache = new AnswerCache(link);
     this.#planner = new Planner(fleet);
+    this.#judge = new TierJudge(link, dataDir, (job, plan) => this.run(job, () => {}, plan));
     this.#recorder = new Recorder(this.#means, dataDir, metrics);
   }
 
@@ -78,7 +81,7 @@ export class Dispatcher {
   async #ask(job: Job, sink: Sink, planned?: Plan): Promise<Outcome> {
     const outcome: Outcome = { attempts: [] };
     try {
-      const plan = planned ?? (await this.#planner.plan(job));
+      const plan = planned ?? (await this.#planner.plan(job, undefined, (...asked) => this.#judge.ask(job, ...asked)));
       outcome.plan = plan;
       if (plan.refusal) throw new GatewayError(plan.refusal);
       const stores = mayBeStored(job.request);
@@ -116,7 +119,12 @@ export class Dispatcher {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#means.places.stop(), this.#means.ledger.close(), this.#recorder.close()]);
+    await Promise.all([
+      this.#means.places.stop(),
+      this.#means.ledger.close(),
+      this.#recorder.close(),
+      this.#judge.close(),
+    ]);
   }
 
   async #follow(run: Run): Promise<Attempted> {

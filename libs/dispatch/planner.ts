@@ -5,9 +5,11 @@ import { StoredAnswers } from '../fleet/stored-answers.ts';
 import { ToolLoops } from '../fleet/tool-loops.ts';
 import { question, turnKey } from '../protocol/question.ts';
 import { storedIds } from '../protocol/stored.ts';
+import { profileNamed } from '../routing/model-name.ts';
 import { needsLabels } from '../routing/plan.ts';
 import { findSecrets } from '../routing/secrets/scan.ts';
 import type { Envelope, Plan } from '../routing/types.ts';
+import { type Judge, TierPicker } from './tier-picker.ts';
 import type { Job, Opening } from './types.ts';
 
 type Asked = Pick<Job, 'id' | 'client' | 'config' | 'hint' | 'request' | 'signal'>;
@@ -17,14 +19,16 @@ export class Planner {
   readonly #fleet: Fleet;
   readonly #loops: ToolLoops;
   readonly #stored: StoredAnswers;
+  readonly #tiers: TierPicker;
 
   constructor(fleet: Fleet) {
     this.#fleet = fleet;
+    this.#tiers = new TierPicker(fleet);
     this.#loops = new ToolLoops(fleet.link.store);
     this.#stored = new StoredAnswers(fleet.link.store);
   }
 
-  async envelope(job: Asked, labels?: Labels): Promise<Envelope> {
+  async envelope(job: Asked, labels?: Labels, judge?: Judge): Promise<Envelope> {
     const { id, client, config, hint, request } = job;
     const findings = findSecrets(request.json, config);
     const envelope: Envelope = { id, client: client.name, hint, facts: request.facts, findings };
@@ -33,11 +37,13 @@ export class Planner {
     const named = request.conversation.storedIds;
     if (named) envelope.storedAt = await this.#stored.routeOf(client.name, named);
     if (needsLabels(envelope, config)) envelope.labels = labels ?? loop?.labels ?? (await this.#labels(job));
+    if (profileNamed(request.facts.model, config)?.usesTiers)
+      envelope.tier = await this.#tiers.pick(job, envelope, judge);
     return envelope;
   }
 
-  async plan(job: Asked, labels?: Labels): Promise<Plan> {
-    return this.#fleet.router.call(await this.envelope(job, labels), job.signal);
+  async plan(job: Asked, labels?: Labels, judge?: Judge): Promise<Plan> {
+    return this.#fleet.router.call(await this.envelope(job, labels, judge), job.signal);
   }
 
   /** Notes who answered a request that may start or continue a tool loop. */

@@ -10,6 +10,8 @@ import { Stage } from './stage.ts';
 export class Fleet {
   readonly link: Link;
   readonly classifier: Stage<string, Labels>;
+  /** From a task to its tier, or null to abstain. */
+  readonly tierClassifier: Stage<string, string | null>;
   readonly router: Stage<Envelope, Plan>;
   readonly lanes: Lanes;
   readonly health: RouteHealth;
@@ -18,6 +20,7 @@ export class Fleet {
   constructor(link: Link) {
     this.link = link;
     this.classifier = new Stage('classifier', link);
+    this.tierClassifier = new Stage('classifier', link, 'tiers');
     this.router = new Stage('router', link);
     this.lanes = new Lanes(link);
     this.health = new RouteHealth(link);
@@ -25,7 +28,7 @@ export class Fleet {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.classifier.stop(), this.router.stop(), this.health.stop()]);
+    await Promise.all([this.classifier.stop(), this.tierClassifier.stop(), this.router.stop(), this.health.stop()]);
     await this.link.close();
   }
 }

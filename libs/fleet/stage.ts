@@ -50,9 +50,10 @@ export class Stage<In, Out> {
   #sent = 0;
   #absentSince: number | undefined = Date.now();
 
-  constructor(role: Role, link: Link) {
+  /** `name` tells apart the stages of one role. */
+  constructor(role: Role, link: Link, name: string = role) {
     this.#role = role;
-    this.#queue = `stage/${role}`;
+    this.#queue = `stage/${name}`;
     this.#link = link;
     this.#warn = warner(link.log, `cannot reach the ${role}`);
     this.#routine = new Routine(REVIEW_MS, async () => this.#review(), this.#warn);
@@ -125,7 +126,7 @@ export class Stage<In, Out> {
       return;
     }
     const batch = { calls, dueAt: 0, copies: 0, hopeAt: this.#absentSince ?? Date.now() };
-    const id = `${this.#role}-${++this.#sent}`;
+    const id = `${this.#queue}-${++this.#sent}`;
     this.#waiting.set(id, batch);
     this.#advance(id, batch);
   }

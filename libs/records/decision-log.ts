@@ -24,6 +24,8 @@ export interface Decision {
   rule?: string;
   task?: string;
   difficulty?: string;
+  tier?: string;
+  tier_reason?: string;
   route?: string;
   status: number;
   prompt_tokens?: number;

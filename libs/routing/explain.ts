@@ -6,6 +6,7 @@ import type { Price } from '../pricing/types.ts';
 import { type Features, featuresOf } from './conditions.ts';
 import type { RuleVerdict } from './follow-profile.ts';
 import { decide } from './plan.ts';
+import type { TierDecision } from './tiers/types.ts';
 import type { Envelope, Finding, FleetView, Removal } from './types.ts';
 
 /** The body of `POST /system/router/explain`: Sibyl's fields, then ours from `max_output_tokens` on. */
@@ -22,6 +23,7 @@ export interface Explanation {
   preset?: string;
   max_output_tokens?: number;
   when_spent?: string;
+  tier?: TierDecision;
   findings: readonly Finding[];
   removed: readonly Removal[];
   refusal?: Problem;
@@ -39,7 +41,7 @@ function priceEntry({ input, output, cacheRead, cacheWrite, cacheWriteLong, tier
   };
 }
 
-/** What `makePlan` decides for a request, and why. It does not look at spend. */
+/** What `makePlan` decides for a request, and why. Spend counts only in the pick of a tier. */
 export function explain(envelope: Envelope, config: Config, fleet: FleetView): Explanation {
   const rules: RuleVerdict[] = [];
   const { plan, candidates, features } = decide(envelope, config, fleet, rules);
@@ -58,6 +60,7 @@ export function explain(envelope: Envelope, config: Config, fleet: FleetView): E
     preset: chosen?.preset,
     max_output_tokens: first?.maxOutputTokens,
     when_spent: plan.whenSpent?.id,
+    tier: envelope.tier,
     findings: envelope.findings,
     removed: plan.removed,
     refusal: plan.refusal,

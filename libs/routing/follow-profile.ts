@@ -1,12 +1,14 @@
 import type { Config } from '../config/config.ts';
 import { listsModel } from '../config/lists-model.ts';
 import { own } from '../config/own.ts';
+import { TIER_ROUTE } from '../config/tier-routes.ts';
 import { type Condition, type Features, featuresOf } from './conditions.ts';
 import { configuredDestination, type Destination, localDestination, withoutLocalPrefix } from './destination.ts';
 import type { Candidate, Objection, Situation } from './filters.ts';
-import { findLocalModel, unseenModels } from './local-models.ts';
+import { findLocalModel, type KnownModel, unseenModels } from './local-models.ts';
 import { privacyBar } from './privacy.ts';
 import type { CompiledProfile, CompiledRule } from './profiles.ts';
+import { fleetTiersOf } from './tier-route.ts';
 import type { FleetView } from './types.ts';
 
 /** How one rule fared. */
@@ -38,14 +40,24 @@ function noLocalModel(fleet: FleetView): Objection {
 }
 
 /** A rule for secrets lets them out only where the operator certainly meant a provider. */
-function liftsSecrets({ when }: CompiledRule, destination: Destination | undefined, config: Config): boolean {
-  if (when.sensitive !== true || !destination) return false;
+function liftsSecrets({ when, route }: CompiledRule, destination: Destination | undefined, config: Config): boolean {
+  if (when.sensitive !== true || !destination || route === TIER_ROUTE) return false;
   const { provider, model } = destination.route;
   const settings = provider === undefined ? undefined : own(config.providers, provider);
   return settings !== undefined && listsModel(settings, model);
 }
 
 type Resolve = (name: string) => Destination | undefined;
+
+/** Where the routes that a profile names lead. `model` is its local model, which is also what `tier` means until a tier has been picked. */
+export function resolverOf(model: KnownModel | undefined, config: Config, fleet: FleetView, tier?: string): Resolve {
+  const local = model && localDestination(model);
+  const tierRoute = (tier !== undefined && fleetTiersOf(config).routes.get(tier)) || 'local';
+  return (written) => {
+    const name = written === TIER_ROUTE ? tierRoute : written;
+    return name === 'local' ? local : configuredDestination(name, config, fleet);
+  };
+}
 
 function firstUnmet({ conditions }: CompiledRule, features: Features): Condition | undefined {
   for (const condition of conditions) if (!condition.holds(features)) return condition;
@@ -55,7 +67,7 @@ function firstUnmet({ conditions }: CompiledRule, features: Features): Condition
 /** The route of an earlier request, if the profile could give it to this client. */
 function earlierDestination(
   profile: CompiledProfile,
-  client: string,
+  { client, config }: Situation,
   earlier: string | undefined,
   resolve: Resolve,
 ): Destination | undefined {
@@ -63,9 +75,10 @@ function earlierDestination(
   const model = withoutLocalPrefix(earlier);
   const leadsThere = (name: string): boolean =>
     (name === 'local' || name.includes(model)) && resolve(name)?.route.id === earlier;
-  const name =
-    ['local', ...profile.fallback].find(leadsThere) ??
-    profile.rules.find(({ route, when }) => leadsThere(route) && (when.clients?.includes(client) ?? true))?.route;
+  const ofRules = profile.rules
+    .filter(({ when }) => when.clients?.includes(client.name) ?? true)
+    .flatMap(({ route }) => (route === TIER_ROUTE ? [...fleetTiersOf(config).routes.values()] : route));
+  const name = ['local', ...profile.fallback, ...ofRules].find(leadsThere);
   return name === undefined ? undefined : resolve(name);
 }
 
@@ -73,8 +86,8 @@ function earlierDestination(
 export function followProfile(profile: CompiledProfile, situation: Situation, verdicts?: RuleVerdict[]): Choice {
   const { envelope, client, config, fleet } = situation;
   const model = findLocalModel(profile.local_model, config, fleet);
-  const local = model && localDestination(model);
-  const resolve: Resolve = (name) => (name === 'local' ? local : configuredDestination(name, config, fleet));
+  const resolve = resolverOf(model, config, fleet, envelope.tier?.tier);
+  const local = resolve('local');
   const features = featuresOf(envelope, model);
   const passedOver: Objection[] = [];
 
@@ -101,9 +114,9 @@ export function followProfile(profile: CompiledProfile, situation: Situation, ve
   ];
   // Where the operator has said where secrets go, that comes before keeping a tool loop in one place.
   const loopRoute = envelope.facts.inToolLoop && !isSecretRule ? envelope.loopRoute : undefined;
-  const loop = earlierDestination(profile, client.name, loopRoute, resolve);
+  const loop = earlierDestination(profile, situation, loopRoute, resolve);
   if (loop && loop.route.id !== chosen?.route.id) wanted.unshift(loop);
-  const storing = earlierDestination(profile, client.name, envelope.storedAt, resolve);
+  const storing = earlierDestination(profile, situation, envelope.storedAt, resolve);
   if (storing) wanted.push(storing);
 
   const candidates: Candidate[] = [];

@@ -17,7 +17,9 @@ const configuredNamesOf = perConfig((config) => {
     ...rules.map((rule) => rule.route),
     ...fallback,
   ]);
-  return new Set([...routes, ...Object.values(config.aliases)].filter((name) => !/^(?:local$|auto$|auto:)/.test(name)));
+  return new Set(
+    [...routes, ...Object.values(config.aliases)].filter((name) => !/^(?:local$|tier$|auto$|auto:)/.test(name)),
+  );
 });
 
 const unalias = (name: string, config: Config): string => own(config.aliases, name) ?? name;

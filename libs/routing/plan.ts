@@ -45,6 +45,7 @@ function decideByProfile(profile: CompiledProfile, situation: Situation, verdict
   const plan = filteredPlan(candidates, passedOver, situation);
   plan.profile = profile.name;
   plan.rule = rule;
+  if (situation.envelope.tier) plan.tier = situation.envelope.tier;
   plan.localWaitMs = profile.local_wait_seconds * 1000;
   if (local && !plan.refusal && plan.routes.every((route) => route.provider)) {
     plan.whenSpent = applyFilters([local], situation).routes[0];

@@ -44,6 +44,12 @@ describe('a secret', () => {
     expect(ids(config, { client: 'trusted', hint: 'local' })).toEqual(['local/qwen']);
   });
 
+  it('is not let out by a rule for secrets whose route is tier, which names no provider', () => {
+    const config = auto({ rules: [{ name: 'r', when: { sensitive: true }, route: 'tier' }] });
+    expect(ids(config, { tier: { tier: 'sonnet' } })).toEqual(['local/qwen']);
+    expect(ids(config, { tier: { tier: 'sonnet' }, client: 'trusted' })).toEqual([CLAUDE]);
+  });
+
   it("stays local when that rule names a local id that starts like a provider's, and its node is away", () => {
     const id = 'openai/gpt-oss-20b';
     const config = auto({ rules: [{ name: 'r', when: { sensitive: true }, route: id }] });
@@ -69,7 +75,7 @@ it('no plan takes a private request to a provider, by any path', () => {
   );
   const profile = fc.record({
     local_model: fc.constantFrom('qwen', '*', 'away', 'openai/gpt-oss'),
-    rules: fc.array(fc.record({ when, route }), { maxLength: 4 }),
+    rules: fc.array(fc.record({ when, route: fc.oneof(route, route, fc.constant('tier')) }), { maxLength: 4 }),
     fallback: fc.array(route, { maxLength: 3 }),
   });
   const request = fc.tuple(
@@ -84,6 +90,7 @@ it('no plan takes a private request to a provider, by any path', () => {
       client: fc.constantFrom('hybrid', 'trusted', 'budgeted', 'private'),
       hint: fc.constantFrom('local', 'cloud', 'auto'),
       findings: fc.constantFrom([], [SECRET]),
+      tier: fc.constantFrom(undefined, ...['haiku', 'sonnet', 'opus'].map((tier) => ({ tier }))),
       loopRoute: fc.constantFrom(undefined, 'local/qwen', ...providers),
     }),
   );

@@ -1,4 +1,5 @@
 import type { Profile, Rule } from '../config/schemas/profiles.ts';
+import { TIER_ROUTE } from '../config/tier-routes.ts';
 import { type Condition, compileConditions } from './conditions.ts';
 import { perConfig } from './per-config.ts';
 
@@ -10,6 +11,7 @@ export interface CompiledProfile extends Omit<Profile, 'rules'> {
   name: string;
   rules: readonly CompiledRule[];
   testsLabels: boolean;
+  usesTiers: boolean;
 }
 
 function compileProfile(name: string, profile: Profile): CompiledProfile {
@@ -17,6 +19,7 @@ function compileProfile(name: string, profile: Profile): CompiledProfile {
     ...profile,
     name,
     rules: profile.rules.map(({ name, when, route }) => ({ name, when, route, conditions: compileConditions(when) })),
+    usesTiers: profile.rules.some(({ route }) => route === TIER_ROUTE),
     testsLabels: profile.rules.some(({ when }) => when.task !== undefined || when.difficulty !== undefined),
   };
 }

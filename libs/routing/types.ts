@@ -1,6 +1,7 @@
 import type { Labels } from '../classify/labels.ts';
 import type { Problem } from '../common/gateway-error.ts';
 import type { Dialect, RequestFacts } from '../protocol/types.ts';
+import type { TierDecision } from './tiers/types.ts';
 
 export type Hint = 'local' | 'cloud' | 'auto';
 
@@ -26,6 +27,8 @@ export interface Envelope {
   /** What to classify; present only while labels are needed. */
   text?: string;
   labels?: Labels;
+  /** Present if the request gets as far as a rule whose route is `tier`. */
+  tier?: TierDecision;
   /** The route that served this tool loop so far. */
   loopRoute?: string;
   /** The route that stored an answer which the request names. No other provider can look it up. */
@@ -92,5 +95,6 @@ export interface Plan {
   refusal?: Problem;
   /** How long a local route may take to start answering while another route follows it. */
   localWaitMs: number;
+  tier?: TierDecision;
   labels?: Labels;
 }

@@ -6,10 +6,12 @@ import { Routine } from '../../libs/common/routine.ts';
 import type { Host, Stop } from '../../libs/host/host.ts';
 import { ensureEmbeddingModel } from '../../libs/setup/embedding-model.ts';
 import { causeOf, warner } from '../../libs/telemetry/log.ts';
+import { serveTiers } from './tiers.ts';
 
 const RETRY_MS = 60_000;
 
-export async function start({ settings, fleet, log, metrics, checks, report }: Host): Promise<Stop> {
+export async function start(host: Host): Promise<Stop> {
+  const { settings, fleet, log, metrics, checks, report } = host;
   const { config } = fleet.link;
   const warn = warner(log, 'the classifier has a fault; without an index every label is unknown');
   let classifier: Classifier | undefined;
@@ -47,6 +49,7 @@ export async function start({ settings, fleet, log, metrics, checks, report }: H
     return { classification: await classifier.inspect(text), index: classifier.status() };
   });
   const labelled = metrics.counter('labels', 'Texts labelled.', ['task', 'difficulty']);
+  const stopTiers = await serveTiers(host);
   const stopServing = await fleet.classifier.serve(async (texts) => {
     const labels = (await classifier?.classify(texts)) ?? texts.map(() => UNKNOWN_LABELS);
     for (const { task, difficulty } of labels) labelled.inc({ task, difficulty });
@@ -54,7 +57,7 @@ export async function start({ settings, fleet, log, metrics, checks, report }: H
   });
 
   return async () => {
-    await stopServing();
+    await Promise.all([stopServing(), stopTiers()]);
     await setUp.stop();
     await classifier?.close();
   };

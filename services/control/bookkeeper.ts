@@ -4,10 +4,12 @@ import { Routine } from '../../libs/common/routine.ts';
 import { Thread } from '../../libs/common/thread.ts';
 import { LedgerStore } from '../../libs/fleet/ledger-store.ts';
 import type { Host } from '../../libs/host/host.ts';
+import { pruneTierLabels } from '../../libs/records/tier-labels.ts';
 import { importUsage } from '../../libs/records/usage-file.ts';
 import { warner } from '../../libs/telemetry/log.ts';
 
 const PASS_MS = 1000;
+const PRUNE_MS = 60_000;
 
 /** Keeps the data folder in order and answers questions about it, in a thread, so that requests never wait for it. */
 export class Bookkeeper {
@@ -16,11 +18,16 @@ export class Bookkeeper {
   #thread: Thread<BooksApi> | undefined;
   #stopping = false;
 
-  private constructor({ settings, log }: Host) {
+  private constructor({ settings, log, fleet }: Host) {
+    const pruneLabels = async (): Promise<void> => {
+      const config = fleet.link.config.current;
+      if (config) await pruneTierLabels(settings.dataDir, config.calibration.keep_days);
+    };
     this.#options = { dataDir: settings.dataDir, archiveBytes: settings.decisionArchiveBytes };
     this.#routines = [
       new Routine(PASS_MS, () => this.books.call('sum'), warner(log, 'cannot update the records in the data folder')),
       new Routine(PASS_MS, () => this.books.call('count', this.#stopping), warner(log, 'cannot update the accounts')),
+      new Routine(PRUNE_MS, pruneLabels, warner(log, 'cannot remove old tier labels')),
     ];
     for (const routine of this.#routines) routine.run();
   }

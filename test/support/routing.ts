@@ -31,6 +31,7 @@ export function configOf(profiles: object, models: object[] = []) {
     'providers.yaml': JSON.stringify({ providers: PROVIDERS }),
     'profiles.yaml': JSON.stringify(profiles),
     'models.json': JSON.stringify(models),
+    'router.local.json': JSON.stringify({ tiers: { haiku: { model: 'local' }, opus: { model: GPT } } }),
   });
   if (!config) throw new Error(JSON.stringify(errors));
   return config;

@@ -44,7 +44,7 @@ const conditionsSchema = z.strictObject({
 const ruleSchema = z.strictObject({
   name: wordsSchema.describe('Names the rule in response headers and the decision log.'),
   when: conditionsSchema.default({}).describe('All of these must hold. A rule with none always matches.'),
-  route: routeSchema.describe('`local`, a local model id or `<provider>/<model>`.'),
+  route: routeSchema.describe('`local`, a local model id, `<provider>/<model>`, or `tier` to let router.json pick.'),
 });
 
 const profileSchema = z.strictObject({

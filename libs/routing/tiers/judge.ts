@@ -1,5 +1,6 @@
 import { excerpt } from '../../classify/excerpt.ts';
 import { findTier, type Router, type Tier, termsOf } from './router.ts';
+import { parseJson } from './spec.ts';
 
 const MAX_TOKENS = 16;
 
@@ -21,7 +22,7 @@ export function judgeRequest({ tiers }: Router, model: string, task: string): ob
 
 /** The first tier that the body of a Messages reply names. Throws if it names none. */
 export function judgeVerdict(router: Router, body: string): string {
-  const { content = [] }: { content?: { text?: string }[] } = JSON.parse(body);
+  const content = (parseJson(body).json as { content?: { text?: string }[] } | undefined)?.content ?? [];
   const reply = content.map(({ text = '' }) => text).join(' ');
   const lowercase = { tiers: router.tiers.map((tier) => ({ ...tier, name: tier.name.toLowerCase() })) };
   for (const word of reply.toLowerCase().match(/\w(?:[\w.-]*\w)?/g) ?? []) {

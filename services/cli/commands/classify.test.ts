@@ -11,7 +11,11 @@ function classify(args: string[], input = '') {
 
 it('answers every line in order, a bad one too', { timeout: 180_000 }, () => {
   const { status, stderr, lines } = classify(['-'], '{"text":"hello"}\noops\n{"text":"What is 6 times 7?"}\n');
-  expect(lines).toMatchObject([{ task: 'chat' }, { task: 'unknown' }, { task: 'math', difficulty: 'easy' }]);
+  expect(lines).toMatchObject([
+    { task: 'chat' },
+    { task: 'unknown' },
+    { task: 'math', difficulty: 'easy', tier: 'haiku' },
+  ]);
   expect(stderr).toContain('Line 2: not JSON');
   expect(status).toBe(1);
 });

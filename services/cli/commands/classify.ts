@@ -1,6 +1,7 @@
 import { createReadStream, existsSync, statSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { Command } from 'commander';
+import { TierClassifier } from '../../../libs/cascade/tier-classifier.ts';
 import { Classifier } from '../../../libs/classify/classifier.ts';
 import { type Labels, UNKNOWN_LABELS } from '../../../libs/classify/labels.ts';
 import { readTextLines, type TextLine } from '../../../libs/classify/text-lines.ts';
@@ -8,11 +9,15 @@ import type { Config } from '../../../libs/config/config.ts';
 import { formatIssue, loadConfig } from '../../../libs/config/load.ts';
 import { parseConfig } from '../../../libs/config/parse.ts';
 import { readSettings } from '../../../libs/config/settings.ts';
+import { tierConfigOf } from '../../../libs/config/tier-routes.ts';
+import { fleetTiersOf } from '../../../libs/routing/tier-route.ts';
+import { cascade } from '../../../libs/routing/tiers/cascade.ts';
 import { ensureEmbeddingModel } from '../../../libs/setup/embedding-model.ts';
 
 interface Flags {
   config?: string;
   neighbors?: boolean;
+  tier: boolean;
 }
 
 /** Labels need no configuration, so only a folder that the user named has to exist. */
@@ -27,12 +32,21 @@ async function label(classifier: Classifier, texts: string[], flags: Flags): Pro
   return Promise.all(texts.map((text) => classifier.inspect(text)));
 }
 
+/** The cascade without its judge, so that labelling a file sends nothing anywhere. */
+async function tierOf(text: string, config: Config, classifier: TierClassifier): Promise<string> {
+  const onFailure = (_: string, error: Error): never => {
+    throw error;
+  };
+  const askers = { classifier: (task: string) => classifier.classify(task), onFailure };
+  return (await cascade(fleetTiersOf(config).router, text, {}, askers)).tier;
+}
+
 /** A bad line gets an answer too, so that the output still lines up with the input. */
-function answer({ number, error }: TextLine, labels: Labels | undefined): string {
-  if (error === undefined) return `${JSON.stringify(labels)}\n`;
+function answer({ number, error }: TextLine, labels: Labels | undefined, tier?: string): string {
+  if (error === undefined) return `${JSON.stringify({ ...labels, tier })}\n`;
   console.error(`Line ${number}: ${error}`);
   process.exitCode = 1;
-  return `${JSON.stringify({ ...UNKNOWN_LABELS, error: `line ${number}: ${error}` })}\n`;
+  return `${JSON.stringify({ ...UNKNOWN_LABELS, tier: tier && 'unknown', error: `line ${number}: ${error}` })}\n`;
 }
 
 async function classify(file: string, flags: Flags): Promise<void> {
@@ -42,14 +56,18 @@ async function classify(file: string, flags: Flags): Promise<void> {
   const config = await readConfig(settings.configDir, flags.config !== undefined);
   const modelDir = await ensureEmbeddingModel(settings, console.error);
   const classifier = new Classifier({ modelDir, cacheDir: settings.cacheDir });
+  const tierClassifier = new TierClassifier(tierConfigOf(config), settings, console.error);
 
   async function* answers(): AsyncGenerator<string> {
     for await (const lines of readTextLines(file === '-' ? process.stdin : createReadStream(file))) {
       const texts = lines.map(({ text }) => text);
-      const labels = await label(classifier, texts, flags);
+      const [labels, tiers] = await Promise.all([
+        label(classifier, texts, flags),
+        Promise.all(flags.tier ? texts.map((text) => tierOf(text, config, tierClassifier)) : []),
+      ]);
       const { error } = classifier.status();
       if (error) throw new Error(error);
-      yield lines.map((line, index) => answer(line, labels[index])).join('');
+      yield lines.map((line, index) => answer(line, labels[index], tiers[index])).join('');
     }
   }
 
@@ -57,15 +75,16 @@ async function classify(file: string, flags: Flags): Promise<void> {
     void classifier.configure(config.classifier, config.examples);
     await pipeline(answers, process.stdout, { end: false });
   } finally {
-    await classifier.close();
+    await Promise.all([classifier.close(), tierClassifier.close()]);
   }
 }
 
 export function command(): Command {
   return new Command('classify')
-    .description('label each line of a JSONL file with its task and difficulty')
+    .description('label each line of a JSONL file with its task, difficulty and tier')
     .argument('<file>', 'lines such as {"text": "..."}, or - for standard input')
     .option('--config <dir>', 'the configuration folder, for its examples and classifier settings')
     .option('--neighbors', 'show the nearest examples of each text')
+    .option('--no-tier', 'leave out the tier, which takes most of the time')
     .action(classify);
 }
