@@ -1,4 +1,6 @@
 # Who may call the gateway. Every field is in docs/configuration.md.
+budget: { monthly_usd: 500 } # of the whole fleet
+
 clients:
   # The built-in client. Its key is in a file of its own, and without this entry it is local-only.
   - name: default
@@ -12,8 +14,10 @@ clients:
     policy: hybrid
     allow_hint: true # may send X-Sibyl-Route: cloud
     weight: 2 # twice the usual share of a busy model
-    budget: { daily_usd: 10, monthly_usd: 150 }
+    budget: { daily_usd: 10, monthly_usd: 150, conversation_usd: 3 }
+    models: [auto, anthropic/*] # the only names that it may ask for
 
   - name: payroll
     key_sha256: "0000000000000000000000000000000000000000000000000000000000000002"
     policy: local-only # never reaches a provider
+    cache: { ttl_seconds: 3600, max_mb: 64 } # a repeated request gets the stored answer

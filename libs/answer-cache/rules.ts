@@ -9,7 +9,7 @@ const CUT_OFF =
 /** What a model's name stands for. When that changes, earlier answers are no longer found. */
 const routingOf = perConfig((config) => {
   const upstreams = Object.entries(config.providers).map(([name, { base_url }]) => [name, base_url]);
-  return { digest: hash('sha256', JSON.stringify([config.profiles, config.aliases, upstreams])) };
+  return { digest: hash('sha256', JSON.stringify([config.profiles, config.aliases, config.tiers, upstreams])) };
 });
 
 /** Names a request's answer within its client's cache. Undefined if the request is to pass the cache by. */

@@ -15,6 +15,7 @@ clients:
   - name: 007
     key_sha256: 0000000000000000000000000000000000000000000000000000000000000001
     budget:
+    models: [a, b]
     allow_hint: yes # for now
 
   # The second.

@@ -85,9 +85,22 @@ function inlineAliases(document: Document): void {
   });
 }
 
+/** The library has one setting for `{ a: 1 }` and `[a]` alike, and files mix the two. */
+function keepPadding(document: Document, source: string): void {
+  visit(document, {
+    Collection: (_, node) => {
+      if (!node.flow || !node.range) return;
+      const flowCollectionPadding = source[node.range[0] + 1] === ' ' ? ' ' : '';
+      const print = node.toString.bind(node);
+      node.toString = (context, ...rest) => print(context && { ...context, flowCollectionPadding }, ...rest);
+    },
+  });
+}
+
 function print(source: string, before: unknown, after: unknown, prepare?: (document: Document) => void): string {
   const document = parseAsText(source);
   prepare?.(document);
+  keepPadding(document, source);
   document.contents = revised(document.contents, before, after) as Node;
   return document.toString({ ...PRINTING, indentSeq: !/^- /m.test(source), verifyAliasOrder: false });
 }

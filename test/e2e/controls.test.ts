@@ -1,6 +1,9 @@
-import { describe, expect, test } from 'vitest';
+import { spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { writeConfig } from '../support/config-folder.ts';
-import { manage } from '../support/run-cli.ts';
+import { adminEnv, manage } from '../support/run-cli.ts';
+import { cleanEnv, TURNOUT } from '../support/turnout-process.ts';
 import { until } from '../support/until.ts';
 import { answerOf, errorOf, nextCall, useGateway } from '../support/use-gateway.ts';
 
@@ -177,6 +180,20 @@ describe('accounts', () => {
   });
 });
 
+test('status --watch follows the fleet', async () => {
+  const watch = spawn(process.execPath, [TURNOUT, 'status', '--watch'], {
+    env: { ...cleanEnv(), ...adminEnv(scene.gateway) },
+  });
+  onTestFinished(() => void watch.kill());
+  const counts = new Set<string>();
+  for await (const line of createInterface({ input: watch.stdout })) {
+    if (!line.startsWith('Requests')) continue;
+    if (counts.add(line).size === 2) break;
+    await scene.gateway.chat('small');
+  }
+  expect(counts.size).toBe(2);
+});
+
 test('a client may ask only for its models', async () => {
   const ask = async (model: string) => (await scene.gateway.chat(model, 'Hi', {}, { client: 'narrow' })).status;
   expect(await Promise.all(['small', 'local/small', 'paid', 'acme/big'].map(ask))).toEqual([200, 200, 200, 403]);
@@ -230,7 +247,7 @@ describe('pauses', () => {
     );
     const before = scene.node.calls.length;
     const asked = scene.gateway.chat('small');
-    await until('it is waiting', () => scene.gateway.metric('live_requests'));
+    await until('it is waiting', async () => (await json('/status')).lanes.some(({ waiting }: any) => waiting === 1));
     expect([scene.node.calls.length, (await json('/status')).nodes[0].paused]).toEqual([before, true]);
     await set('DELETE', name);
     expect((await asked).status).toBe(200);

@@ -35,12 +35,19 @@ function summary({ processes, roles, config, paused, spend, today, month, saving
 }
 
 export function statusView(status: Status): string {
-  const nodes = status.nodes.map(({ name, down, paused, models }) => [
+  const nodes = status.nodes.map(({ name, down, paused, running, models }) => [
     name,
     paused ? 'paused' : down ? `down: ${down}` : 'up',
+    running,
     models.flatMap(({ id, loaded }) => (loaded ? id : [])).join() || undefined,
   ]);
-  const lanes = status.lanes.map(({ name, slots }) => [name, slots]);
+  const lanes = status.lanes.map(({ name, slots, running, waiting, oldest_ms }) => [
+    name,
+    slots,
+    running,
+    waiting,
+    Math.round(oldest_ms / 1000),
+  ]);
   const clients = status.clients
     .slice(0, SHOWN_CLIENTS)
     .map(({ name, today_usd, daily_usd, month_usd, monthly_usd }) => [
@@ -52,8 +59,8 @@ export function statusView(status: Status): string {
     ]);
   return [
     summary(status),
-    ...tableIfAny(['NODE', 'STATE', 'LOADED'], nodes),
-    ...tableIfAny(['LANE', 'SLOTS'], lanes),
+    ...tableIfAny(['NODE', 'STATE', 'RUNNING', 'LOADED'], nodes),
+    ...tableIfAny(['LANE', 'SLOTS', 'RUNNING', 'WAITING', 'OLDEST S'], lanes),
     ...tableIfAny(['CLIENT', 'TODAY', 'BUDGET', 'MONTH', 'BUDGET'], clients),
   ].join('\n\n');
 }

@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { latencyOf, localShare, savingUsd } from '../../../libs/accounts/overview.ts';
 import type { Usage } from '../../../libs/accounts/usage.ts';
 import type { Config } from '../../../libs/config/config.ts';
+import { own } from '../../../libs/config/own.ts';
+import { fleetLoad } from '../../../libs/fleet/desk.ts';
 import { utcDay } from '../../../libs/pricing/meters.ts';
 import { strongestRoute } from '../../../libs/pricing/strongest.ts';
 import { pausesSchema } from '../../../libs/records/pause-file.ts';
@@ -37,10 +39,20 @@ const statusSchema = z.object({
       name: z.string(),
       down: z.string().optional(),
       paused: z.boolean(),
+      running: z.int(),
       models: z.array(z.object({ id: z.string(), loaded: z.boolean(), slots: z.int() })),
     }),
   ),
-  lanes: z.array(z.object({ name: z.string(), slots: z.int(), executors: z.int() })),
+  lanes: z.array(
+    z.object({
+      name: z.string(),
+      slots: z.int(),
+      executors: z.int(),
+      running: z.int(),
+      waiting: z.int(),
+      oldest_ms: z.number().describe('How long the oldest has waited.'),
+    }),
+  ),
   spend: spendSchema,
   clients: z.array(spendSchema.extend({ name: z.string() })).describe(`The ${MAX_CLIENTS} that have spent most.`),
   today: periodSchema,
@@ -110,19 +122,30 @@ export function addStatusRoute(api: SystemApi, control: Control): void {
       const { processes, roles, lanes } = presence.census;
       const paused = pausesSchema.parse(config.paused ?? {});
       const nodes = presence.adverts().flatMap(({ node }) => node ?? []);
+      const [load, accounts] = await Promise.all([fleetLoad(control.fleet), accounted(control, config)]);
+      // A lane that nobody serves still shows while work waits for it.
+      const laneNames = new Set([
+        ...lanes.keys(),
+        ...Object.entries(load?.lanes ?? {}).flatMap(([name, { waiting }]) => (waiting > 0 ? name : [])),
+      ]);
       return {
         processes,
         roles: [...roles],
         config: { version: published.version, error: control.watcher.fault },
         paused,
-        nodes: nodes.map(({ name, down, models }) => ({
+        nodes: nodes.map(({ name, queue, down, models }) => ({
           name,
           down,
           paused: paused.node.includes(name),
-          models: models.map(({ id, loaded, slots = 0 }) => ({ id, loaded, slots })),
+          running: load?.nodes[queue] ?? 0,
+          models: models.map(({ id, loaded, slots }) => ({ id, loaded, slots })),
         })),
-        lanes: [...lanes].map(([name, { slots, executors }]) => ({ name, slots, executors })),
-        ...(await accounted(control, config)),
+        lanes: [...laneNames].map((name) => {
+          const { slots = 0, executors = 0 } = lanes.get(name) ?? {};
+          const { running = 0, waiting = 0, oldestMs = 0 } = own(load?.lanes, name) ?? {};
+          return { name, slots, executors, running, waiting, oldest_ms: oldestMs };
+        }),
+        ...accounts,
       };
     },
   );
