@@ -1,9 +1,10 @@
-import { mkdir, rm, stat } from 'node:fs/promises';
+import { mkdir, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 
-/** Far longer than a change takes, so an older lock was left by a process that died. */
-const ABANDONED_MS = 20_000;
+const RENEW_MS = 1000;
+/** A lock that has not been renewed for this long was left by a process that died. */
+const ABANDONED_MS = 10_000;
 const RETRY_MS = 25;
 
 /** Keeps the writers of several processes apart. */
@@ -21,5 +22,9 @@ export async function withFolderLock<T>(folder: string, work: () => Promise<T>):
       else await delay(RETRY_MS);
     }
   }
-  return work().finally(release);
+  const renewal = setInterval(() => utimes(lock, new Date(), new Date()).catch(() => undefined), RENEW_MS);
+  return work().finally(() => {
+    clearInterval(renewal);
+    return release();
+  });
 }
