@@ -2,7 +2,7 @@ import { Features } from '../classify/features.ts';
 import { hashText, mix } from '../classify/hash.ts';
 
 const STEM_CHARS = 6;
-const CUE_WEIGHT = 0.3;
+const CUE_WEIGHT = 0.25;
 const CUE_PAIR_WEIGHT = 0.1;
 /** A long text holds words of most kinds by chance, so beyond this length cues count for less. */
 const CUE_WORDS = 20;
@@ -33,7 +33,7 @@ export function parseCues(lines: readonly string[]): Cues {
 export function featuresOf(task: string, vector: Float32Array, cues: Cues): Features {
   const features = new Features(vector);
   const words = task.toLowerCase().match(/[\p{L}\p{N}]+|["?;,:]/gu) ?? [];
-  const weight = 1 / Math.sqrt(2 * words.length);
+  const weight = 1 / Math.sqrt(words.length);
   let before = OPENING;
   for (const word of words) {
     const stem = hashText(word.slice(0, STEM_CHARS));
