@@ -47,7 +47,7 @@ class Owner {
         return run(...args);
       };
     };
-    this.ledger = new LedgerStore({ redis, keys, script } as Store, dataDir);
+    this.ledger = new LedgerStore({ redis, keys, script, askRunId: store.askRunId.bind(store) } as Store, dataDir);
   }
 
   sync(...asks: Ask[]) {

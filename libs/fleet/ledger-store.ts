@@ -57,7 +57,7 @@ export class LedgerStore {
   /** Gives Redis whatever spend it lacks, from the journal. */
   async restore(): Promise<void> {
     const { redis, keys } = this.#store;
-    const epoch = /run_id:(\w+)/.exec(await redis.info('server'))?.[1] ?? 'unnamed';
+    const epoch = await this.#store.askRunId();
     const { tally } = await new JournalReader(this.#dataDir).catchUp();
     const parts = partsOf(tally).filter(({ meter }) => !endedBefore(meter, utcDay(Date.now() - DAY_MS)));
     const firstEver = this.#epoch === '' && parts.length === 0 && !(await redis.exists(keys.ledgerEpoch));

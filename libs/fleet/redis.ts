@@ -3,14 +3,22 @@ import { Redis, type RedisOptions } from 'ioredis';
 import { packagePath } from '../common/package-path.ts';
 import { causeOf, type Log, warner } from '../telemetry/log.ts';
 import { Keys } from './keys.ts';
+import { type RedisAddress, redisAddress } from './redis-url.ts';
+import { absorbLateTlsErrors } from './tls-errors.ts';
 
 const FORMAT = 1;
 const CONNECT_MS = 20_000;
 const RECONNECT_MS = 200;
 const COMMAND_MS = 5000;
 
-// A fixed delay reconnects within a second; the default back-off has taken 18.
-const COMMON: RedisOptions = { retryStrategy: () => RECONNECT_MS, protocol: 2, keepAlive: 5000 };
+const COMMON: RedisOptions = {
+  // A fixed delay reconnects within a second; the default back-off has taken 18.
+  retryStrategy: () => RECONNECT_MS,
+  // A hosted Redis fails over by moving its name, and leaves the old master running as a replica.
+  reconnectOnError: ({ message }) => message.startsWith('READONLY'),
+  protocol: 2,
+  keepAlive: 5000,
+};
 
 type Argument = string | number | Buffer;
 export type Script = (keys: readonly string[], args: readonly Argument[]) => Promise<unknown>;
@@ -22,17 +30,14 @@ export class Store {
   readonly redis: Redis;
   /** For BullMQ's workers, which drop completions unless their commands wait through an outage. */
   readonly patient: Redis;
-  readonly #url: string;
+  readonly #address: RedisAddress;
   readonly #connections: Redis[] = [];
   readonly #warn: (error: unknown) => void;
+  #runId: string | undefined;
 
   constructor(url: string, prefix: string, log: Log) {
-    if (url.includes('://') && !URL.canParse(url)) {
-      throw new Error(
-        'REDIS_URL is not a URL such as redis://:PASSWORD@HOST:6379. Percent-encode / ? # in a password.',
-      );
-    }
-    this.#url = url;
+    this.#address = redisAddress(url);
+    if (this.#address.options.tls) absorbLateTlsErrors();
     this.keys = new Keys(prefix);
     this.#warn = warner(log, 'Redis cannot be reached');
     this.redis = this.connect({
@@ -43,6 +48,20 @@ export class Store {
       socketTimeout: COMMAND_MS * 2,
     });
     this.patient = this.connect({ maxRetriesPerRequest: null });
+    this.redis.on('close', () => {
+      this.#runId = undefined;
+    });
+    this.redis.on('ready', () => this.askRunId().catch(this.#warn));
+  }
+
+  /** Names this run of Redis: a restart or a failover changes it. Unknown for a moment after each connect. */
+  get runId(): string | undefined {
+    return this.#runId;
+  }
+
+  async askRunId(): Promise<string> {
+    this.#runId = /run_id:(\w+)/.exec(await this.redis.info('server'))?.[1] ?? 'unnamed';
+    return this.#runId;
   }
 
   get connected(): boolean {
@@ -51,8 +70,10 @@ export class Store {
 
   /** A further connection, for a caller that blocks or subscribes. */
   connect(options: RedisOptions): Redis {
+    const { url } = this.#address;
+    const all = { ...COMMON, ...this.#address.options, ...options };
     // BullMQ adds to the limit, which would turn 0, for none, into a small one.
-    const connection = new Redis(this.#url, { ...COMMON, ...options }).setMaxListeners(Infinity);
+    const connection = (url ? new Redis(url, all) : new Redis(all)).setMaxListeners(Infinity);
     this.#connections.push(connection.on('error', this.#warn));
     return connection;
   }

@@ -6,7 +6,8 @@ const REMEMBER_MS = 60_000;
 
 /**
  * An attempt's body on its way to another process. BullMQ may hand out a job twice, but a ticket is claimed once, and
- * that claim alone decides whether the attempt is sent.
+ * that claim alone decides whether the attempt is sent. A ticket is good only in the run of Redis that took it, because
+ * a replica or an append-only file may have missed the claim.
  */
 export class Tickets {
   readonly #store: Store;
@@ -20,20 +21,22 @@ export class Tickets {
   }
 
   async issue(attempt: string, body: Buffer, lifeMs: number): Promise<void> {
-    const { redis, keys } = this.#store;
-    await Promise.all([redis.hset(keys.ticket(attempt), 'body', body), redis.pexpire(keys.ticket(attempt), lifeMs)]);
+    const { redis, keys, runId } = this.#store;
+    const key = keys.ticket(attempt);
+    await Promise.all([redis.hset(key, runId ? { body, run: runId } : { body }), redis.pexpire(key, lifeMs)]);
   }
 
   async claim(order: Order, executor: string): Promise<Buffer | null> {
     const { keys } = this.#store;
     return (await this.#claim(
       [keys.ticket(order.id), keys.leases],
-      [executor, order.owner, REMEMBER_MS],
+      [executor, order.owner, REMEMBER_MS, this.#store.runId ?? (await this.#store.askRunId())],
     )) as Buffer | null;
   }
 
   async withdraw(attempt: string): Promise<'withdrawn' | 'unknown' | { executor: string }> {
-    const holder = (await this.#withdraw([this.#store.keys.ticket(attempt)], [REMEMBER_MS])) as string | null;
+    const runId = this.#store.runId ?? (await this.#store.askRunId());
+    const holder = (await this.#withdraw([this.#store.keys.ticket(attempt)], [REMEMBER_MS, runId])) as string | null;
     if (holder === null) return 'unknown';
     return holder === '' ? 'withdrawn' : { executor: holder };
   }

@@ -11,7 +11,7 @@ const SOCKET = 'redis.sock';
 const STOP_GRACE_MS = 30_000;
 const REPLY_DEADLINE_MS = 2_000;
 
-const REDIS: Program = {
+export const REDIS: Program = {
   title: 'Redis 7 or later',
   commands: ['redis-server', 'valkey-server'],
   // Flags on Lua scripts came with Redis 7.

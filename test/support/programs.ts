@@ -1,0 +1,35 @@
+import { readSettings } from '../../libs/config/settings.ts';
+import { ensureProgram, type Program } from '../../libs/setup/program.ts';
+import { REDIS } from '../../libs/setup/redis.ts';
+
+const tool = (command: string, packages: Program['packages']): Program => ({
+  title: command,
+  commands: [command],
+  packages,
+  advice: `Put ${command} on PATH, and run the tests again.`,
+});
+
+const PROGRAMS = {
+  redis: REDIS,
+  openssl: tool('openssl', { conda: 'openssl', brew: 'openssl', 'apt-get': 'openssl', dnf: 'openssl', apk: 'openssl' }),
+  prometheus: tool('prometheus', {
+    conda: 'prometheus',
+    brew: 'prometheus',
+    'apt-get': 'prometheus',
+    apk: 'prometheus',
+  }),
+  // conda-forge's Prometheus comes without it.
+  promtool: tool('promtool', { brew: 'prometheus', 'apt-get': 'promtool', apk: 'prometheus' }),
+  compose: {
+    ...tool('docker-compose', { conda: 'docker-compose', brew: 'docker-compose' }),
+    isRecentEnough: (version: string) => Number(/(\d+)\./.exec(version)?.[1]) >= 2,
+  },
+};
+
+/** An install may take this long on a new machine. */
+export const INSTALL_MS = 300_000;
+
+/** The path of a program that only tests need, which is installed if it is missing. */
+export function program(name: keyof typeof PROGRAMS): Promise<string> {
+  return ensureProgram(PROGRAMS[name], readSettings({}, process.env).programsDir, console.log);
+}
