@@ -18,6 +18,7 @@ providers:
     base_url: https://llm.example.com/v1
     key_env: HOSTED_LLM_KEY
     concurrency: 32
+    provider_batch: false # batches' lines are sent live, not through its own batch API
     timeout_seconds: 120
     prices: # US dollars per million tokens
       big-model: { input: 0.6, output: 2.4, cache_read: 0.15, context: 131072, max_output: 16384 }

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { Store } from './redis.ts';
 
-type Topic = 'config' | 'members' | 'health';
+type Topic = 'config' | 'members' | 'health' | 'batches';
 
 /** Tells every process that something in Redis changed. A notice may be lost, so those who listen also poll. */
 export class Notices extends EventEmitter<Record<Topic, []>> {

@@ -1,5 +1,6 @@
 import type { Nanos } from '../pricing/types.ts';
 import { appendNow } from '../records/journal.ts';
+import type { Purpose, Settlement } from '../records/tally.ts';
 import type { Ask, LedgerStore, Position, Verdict } from './ledger-store.ts';
 
 /** The order of a reservation's calls, by which Redis drops one that arrives late. */
@@ -40,11 +41,14 @@ export class Reservations {
     await this.#state(reservation, STEP.keep, { spent: 0, held: nanos, heldForBatches: nanos });
   }
 
-  async settle(reservation: Reservation, nanos: Nanos, route: string): Promise<void> {
+  async settle(
+    reservation: Reservation,
+    outcome: Purpose & Pick<Settlement, 'nanos' | 'route' | 'usage'>,
+  ): Promise<void> {
     const { id: owner, meters } = reservation;
-    const entry = { kind: 'settled', time: Date.now(), owner, meters, nanos, route, whole: true } as const;
+    const entry = { kind: 'settled', time: Date.now(), owner, meters, ...outcome, whole: true } as const;
     await appendNow(this.#dataDir, this.#writer, entry);
-    await this.#state(reservation, STEP.settle, { spent: nanos, held: 0, heldForBatches: 0 });
+    await this.#state(reservation, STEP.settle, { spent: outcome.nanos, held: 0, heldForBatches: 0 });
   }
 
   async #state({ id, meters }: Reservation, step: number, position: Position, asks: Ask[] = []): Promise<Verdict[]> {

@@ -5,7 +5,8 @@ import { errorBody } from '../protocol/errors.ts';
 import type { Metrics } from '../telemetry/metrics.ts';
 import type { Host } from './host.ts';
 
-const UPLOAD_MS = 300_000;
+/** Time for a batch's 4 GiB at 10 Mbit/s. */
+const UPLOAD_MS = 3_600_000;
 
 /** The HTTP server that every process has, whatever its roles. */
 export function createListener(metrics: Metrics, checks: Host['checks']): FastifyInstance {

@@ -9,7 +9,7 @@ import { WIRES } from './wires.ts';
 const MAX_MODEL_LENGTH = 256;
 
 /** Headers that choose an API's version and features. Those that choose an account, workspace or project stay here. */
-function forwardedHeaders(headers: HeaderValues): Record<string, string> {
+export function forwardedHeaders(headers: HeaderValues): Record<string, string> {
   const forwarded: Record<string, string> = {};
   for (const name in headers) {
     const wanted = name.startsWith('anthropic-')

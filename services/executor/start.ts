@@ -8,6 +8,7 @@ import type { Host, Stop } from '../../libs/host/host.ts';
 import { asManaged } from '../../libs/host/managed-server.ts';
 import { type OfferedModel, offeredModels } from '../../libs/llama/offer.ts';
 import { warner } from '../../libs/telemetry/log.ts';
+import { relayBatchApis } from './batch-relay.ts';
 import { Calls } from './calls.ts';
 import { LocalServer } from './local-server.ts';
 import { NodeWatch } from './node-watch.ts';
@@ -38,6 +39,7 @@ export async function start({ settings, fleet, log, metrics, checks, managed }: 
   const server = settings.node && new LocalServer(settings.node, settings.requestTimeoutMs, dispatcher);
   let providers = new Map<string, Upstream>();
   let upstreams = new Map<string, Upstream>();
+  relayBatchApis(fleet.errands, dispatcher, (name) => providers.get(name)?.endpoint);
 
   const slotsOf = (lane: string): LaneServer => ({
     hasRoom: () => slots.taken(lane) < (upstreams.get(lane)?.slots ?? 0),

@@ -2,15 +2,6 @@ import type { Protocol } from '../../libs/protocol/types.ts';
 
 export const COUNT_TOKENS = '/v1/messages/count_tokens';
 
-/** The endpoints that ask a model, and the protocol of each. */
-export const ENDPOINTS: ReadonlyMap<string, Protocol> = new Map([
-  ['/v1/chat/completions', 'chat'],
-  ['/v1/responses', 'responses'],
-  ['/v1/messages', 'messages'],
-  ['/v1/completions', 'completions'],
-  ['/v1/embeddings', 'embeddings'],
-]);
-
 /** Any other plain path below /v1 goes to a local server. Nothing in it can climb out of /v1. */
 export function isLocalEndpoint(url: string): boolean {
   return /^\/v1(?!\/v1\/)(\/[\w-]+){1,4}(\?|$)/.test(url);

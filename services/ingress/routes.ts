@@ -1,4 +1,5 @@
 import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { BatchStore } from '../../libs/batch/store.ts';
 import { GatewayError } from '../../libs/common/gateway-error.ts';
 import type { Config } from '../../libs/config/config.ts';
 import type { Client } from '../../libs/config/schemas/clients.ts';
@@ -6,13 +7,16 @@ import { readMarks } from '../../libs/dispatch/marks.ts';
 import type { Host } from '../../libs/host/host.ts';
 import { discardBody } from '../../libs/host/listener.ts';
 import { problemOf } from '../../libs/host/problem-of.ts';
+import { ENDPOINTS } from '../../libs/protocol/endpoints.ts';
 import { errorBody } from '../../libs/protocol/errors.ts';
 import { readRequest } from '../../libs/protocol/request.ts';
 import type { ClientRequest, Protocol } from '../../libs/protocol/types.ts';
 import { listModels } from '../../libs/routing/model-list.ts';
 import { parseHint } from '../../libs/routing/route-header.ts';
 import { authenticate } from './authenticate.ts';
-import { COUNT_TOKENS, ENDPOINTS, errorProtocol, isLocalEndpoint } from './endpoints.ts';
+import { asksForBackground, createBackgroundResponse } from './background-responses.ts';
+import { addDeferredRoutes } from './batch-routes.ts';
+import { COUNT_TOKENS, errorProtocol, isLocalEndpoint } from './endpoints.ts';
 import type { LiveRequests } from './live-requests.ts';
 import { problemHeaders } from './response.ts';
 
@@ -41,7 +45,8 @@ function noSuchEndpoint({ method, url }: FastifyRequest): GatewayError {
 }
 
 /** The API that clients call. A key is checked before a body is read. */
-export function addRoutes(api: FastifyInstance, { fleet, log, metrics }: Host, live: LiveRequests): void {
+export function addRoutes(api: FastifyInstance, host: Host, live: LiveRequests): void {
+  const { fleet, log, metrics } = host;
   const { config, presence } = fleet.link;
   const refused = metrics.counter('refused_requests', 'Requests refused before routing.', ['status']);
 
@@ -69,7 +74,18 @@ export function addRoutes(api: FastifyInstance, { fleet, log, metrics }: Host, l
     const asked = { ...request.caller, hint, marks: readMarks(request.headers), request: read(protocol, request) };
     return live.serve(asked, reply.hijack().raw);
   };
-  for (const [path, protocol] of ENDPOINTS) api.post(path, (request, reply) => ask(protocol, request, reply));
+  const batches = new BatchStore(host);
+  for (const [path, protocol] of ENDPOINTS) {
+    api.post(path, (request, reply) => {
+      try {
+        return ask(protocol, request, reply);
+      } catch (error) {
+        if (asksForBackground(error)) return createBackgroundResponse(batches, request);
+        throw error;
+      }
+    });
+  }
+  addDeferredRoutes(api, host, batches);
   api.post(COUNT_TOKENS, async (request) => ({ input_tokens: read('messages', request).facts.promptTokens }));
 
   const modelsOf = ({ caller }: FastifyRequest): ReturnType<typeof listModels> =>

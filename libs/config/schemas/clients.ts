@@ -49,6 +49,7 @@ export const clientSchema = z.strictObject({
   cache: cacheSchema.optional().describe('Turns on the answer cache for this client.'),
   calibrate: z.boolean().default(false).describe("Lets calibration keep samples of a hybrid client's requests."),
   limits: clientLimitsSchema.optional().describe('Limits on rate and concurrency. A request over one waits.'),
+  provider_batch: z.boolean().optional().describe("`false` keeps its batches' lines out of providers' batch APIs."),
   weight: z
     .number()
     .positive()

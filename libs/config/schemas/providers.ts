@@ -57,6 +57,18 @@ export const providerSchema = z
     concurrency: z.int().min(1).max(100_000).default(256).describe('The most calls at once from one executor.'),
     limits: rateLimitsSchema.optional().describe("Each model's limits, in place of those that its responses state."),
     timeout_seconds: z.number().positive().max(86_400).default(600).describe('The longest silence during a call.'),
+    provider_batch: z.boolean().optional().describe("`false` keeps batches' lines out of this provider's batch API."),
+    batch_price_factor: z
+      .number()
+      .positive()
+      .max(1)
+      .optional()
+      .describe('What its batch API costs, as a part of the price. Default 0.5.'),
+    batch_min_seconds: z
+      .number()
+      .min(0)
+      .optional()
+      .describe('The least time to a deadline for using its batch API. Default 3600.'),
     key_env: z
       .string()
       .regex(/^[A-Z_][A-Z0-9_]*$/, 'give the name of an environment variable, such as OPENAI_API_KEY, not the key')

@@ -19,6 +19,7 @@ const STARTERS: readonly [Role, () => Promise<{ start: StartRole }>][] = [
   ['classifier', () => import('../../classifier/start.ts')],
   ['executor', () => import('../../executor/start.ts')],
   ['ingress', () => import('../../ingress/start.ts')],
+  ['batcher', () => import('../../batcher/start.ts')],
 ];
 
 export interface Running {

@@ -1,0 +1,93 @@
+import { GatewayError } from '../common/gateway-error.ts';
+import { ENDPOINTS } from '../protocol/endpoints.ts';
+import { bodyText, parseBody } from '../protocol/json/body.ts';
+import { members } from '../protocol/json/scan.ts';
+import { isObject, isSet, type JsonObject } from '../protocol/json/values.ts';
+import { readRequest } from '../protocol/request.ts';
+import type { ClientRequest, Protocol } from '../protocol/types.ts';
+import type { Spec } from './types.ts';
+
+export const MAX_LINES = 1_000_000;
+export const MAX_FILE_BYTES = 4 * 2 ** 30;
+export const MAX_LINE_BYTES = 64 * 2 ** 20;
+const MAX_ID_CHARS = 512;
+
+/** As a batch's endpoint, this lets each line name its own. */
+export const ANY_ENDPOINT = 'any';
+
+export type LineTerms = Pick<Spec, 'endpoint' | 'headers'>;
+
+export interface Line {
+  customId: string;
+  request: ClientRequest;
+}
+
+export function refuse(code: string, message: string, param?: string): never {
+  throw new GatewayError({ status: 400, code, message, param });
+}
+
+/** A line in OpenAI's form. A raw line break in valid JSON is only white space. */
+export function lineText(customId: string, url: string, body: string): string {
+  return `{"custom_id":${JSON.stringify(customId)},"method":"POST","url":"${url}","body":${oneLine(body)}}`;
+}
+
+export function oneLine(json: string): string {
+  return json.includes('\n') || json.includes('\r') ? json.replace(/[\r\n]/g, ' ') : json;
+}
+
+/** The fields of a line that is known to be valid JSON, as written. */
+export function fieldsOf(text: string): Map<string, string> {
+  return new Map(members(text).map(({ key, valueStart, end }) => [key, text.slice(valueStart, end)]));
+}
+
+export function customIdOf(bytes: Buffer): string {
+  return JSON.parse(fieldsOf(bytes.toString()).get('custom_id') as string);
+}
+
+/** Reads a line that has passed `checkLine`. */
+export function readLine(text: string, { endpoint, headers }: LineTerms): Line {
+  const fields = fieldsOf(text);
+  const url: string = JSON.parse(fields.get('url') ?? 'null') ?? endpoint;
+  const body = Buffer.from((fields.get('body') ?? fields.get('params') ?? '').trim());
+  const request = readRequest(ENDPOINTS.get(url) as Protocol, url, headers, body);
+  return { customId: JSON.parse(fields.get('custom_id') as string), request };
+}
+
+/** Throws a `GatewayError` unless the bytes are one JSON object. */
+export function parseLine(bytes: Buffer): { text: string; json: JsonObject } {
+  if (bytes.length > MAX_LINE_BYTES) refuse('line_too_long', `The line is over ${MAX_LINE_BYTES / 2 ** 20} MiB.`);
+  try {
+    const text = bodyText(bytes);
+    return { text, json: parseBody(text) };
+  } catch (error) {
+    const { code, message } = (error as GatewayError).problem;
+    const advice = / UTF-8 /.test(message) ? 'Save the file as UTF-8.' : 'Write one JSON object on each line.';
+    const cause = message.replace('The request body', 'The line');
+    return code === 'invalid_json' ? refuse('invalid_json_line', `${cause} ${advice}`) : refuse(code, cause);
+  }
+}
+
+/** Throws a `GatewayError` that names the line's fault. */
+export function checkLine(bytes: Buffer, terms: LineTerms): Line {
+  const { text, json } = parseLine(bytes);
+  const { custom_id: id, method, url } = json;
+  if (typeof id !== 'string' || id === '' || id.length > MAX_ID_CHARS) {
+    refuse('invalid_custom_id', `\`custom_id\` must be a text of 1 to ${MAX_ID_CHARS} characters.`, 'custom_id');
+  }
+  if (isSet(method) && String(method).toUpperCase() !== 'POST') {
+    refuse('invalid_method', '`method` must be "POST".', 'method');
+  }
+  if (terms.endpoint === ANY_ENDPOINT && !ENDPOINTS.has(url as string)) {
+    refuse('invalid_url', `\`url\` must be one of ${[...ENDPOINTS.keys()].join(', ')}.`, 'url');
+  } else if (terms.endpoint !== ANY_ENDPOINT && isSet(url) && url !== terms.endpoint) {
+    refuse('mismatched_endpoint', `\`url\` must be the batch's endpoint, ${terms.endpoint}.`, 'url');
+  }
+  if (!isObject('body' in json ? json.body : json.params)) {
+    const field = terms.endpoint === '/v1/messages' && !isSet(url) ? 'params' : 'body';
+    refuse('missing_required_parameter', `\`${field}\` must be the request, as a JSON object.`, field);
+  }
+  const line = readLine(text, terms);
+  if (line.request.facts.stream)
+    refuse('streaming_unsupported', 'A batch or a background response cannot stream. Remove `stream`.', 'stream');
+  return line;
+}

@@ -1,0 +1,178 @@
+import { type Result, writeResult } from '../../libs/batch/result.ts';
+import type { ResultLog } from '../../libs/batch/result-log.ts';
+import { resultOf } from '../../libs/batch/result-of.ts';
+import { triesFor } from '../../libs/batch/steer.ts';
+import { coalesce } from '../../libs/common/coalesce.ts';
+import { GatewayError, INTERNAL_PROBLEM } from '../../libs/common/gateway-error.ts';
+import type { Setback } from '../../libs/dispatch/types.ts';
+import type { Host } from '../../libs/host/host.ts';
+import { warner } from '../../libs/telemetry/log.ts';
+import type { Lines } from './lines.ts';
+import type { Track } from './track.ts';
+import type { Yard } from './yard.ts';
+
+/** With the calls in flight, these are all that a crash can make the batch repeat. */
+const MAX_UNSYNCED = 128;
+/** Lines that wait at the dispatcher beyond a lane's slots, so that no slot waits for the disk. */
+const SPARE_LINES = { least: 8, most: 64 };
+const SORTED_AT_ONCE = 256;
+/** For the lines in flight of all batches in the process. */
+const MAX_FLYING_BYTES = 32 * 2 ** 20;
+const WITHDRAWN = new GatewayError({ status: 499, code: 'batch_stopped', message: 'The batch was stopped.' });
+
+interface Flight {
+  line: number;
+  track: Track;
+  controller: AbortController;
+  started: boolean;
+}
+
+export interface Parts {
+  host: Host;
+  lines: Lines;
+  log: ResultLog;
+  yard: Yard;
+  /** Shared by the batches of one process. */
+  memory: { flyingBytes: number; drafting: boolean };
+  /** Journals a line's result. */
+  finish(line: number, track: Track, result: Result): void;
+}
+
+export function finisher(lines: Lines, log: ResultLog, then: (result: Result) => void): Parts['finish'] {
+  return (line, track, result) => {
+    track.failures.note(result.verdict === 'failed');
+    result.nanos = (result.nanos ?? 0) + lines.takeOwed(line);
+    log.add(line, writeResult(lines.spec.api, result));
+    then(result);
+  };
+}
+
+/** Keeps a window of each track's lines in the dispatcher. */
+export class Sender {
+  /** Call it whenever there may be room. */
+  readonly pump: () => void;
+  readonly #parts: Parts;
+  readonly #flights = new Set<Flight>();
+  readonly #warn: (error: unknown) => void;
+  #halted = true;
+
+  constructor(parts: Parts, onIdle: () => void) {
+    this.#parts = parts;
+    this.#warn = warner(parts.host.log, "cannot send a batch's line");
+    const soon = coalesce<void>(() => {
+      if (!this.#halted) for (const track of parts.yard.tracks()) this.#feed(track);
+      if (this.#flights.size === 0) onIdle();
+    });
+    this.pump = () => soon();
+  }
+
+  get flying(): number {
+    return this.#flights.size;
+  }
+
+  go(): void {
+    this.#halted = false;
+    this.pump();
+  }
+
+  /** Takes back the lines that no executor has, and with `running` the others too. All return to their tracks. */
+  halt(running = false): void {
+    this.#halted = true;
+    for (const { started, controller } of this.#flights) if (running || !started) controller.abort(WITHDRAWN);
+  }
+
+  /** Takes back up to `count` of a track's lines that no executor has, to send them to their providers. */
+  spill(from: Track, count: number): void {
+    const { spills, stays } = this.#parts.lines;
+    const waiting = [...this.#flights].filter(({ line, track, started }) => track === from && !started && !stays[line]);
+    for (const { line, controller } of waiting.slice(-count)) {
+      spills[line] = 1;
+      controller.abort(WITHDRAWN);
+    }
+  }
+
+  #room(track: Track): number {
+    if (track.kind === 'wave' || track.heldUntil > Date.now() || this.#parts.log.unsynced >= MAX_UNSYNCED) return 0;
+    const slots = this.#parts.yard.slots(track);
+    const spare = Math.min(Math.max(slots * 2, SPARE_LINES.least), SPARE_LINES.most);
+    const most = track.kind === 'send' ? slots + spare : track.named ? 1 : SORTED_AT_ONCE;
+    return Math.min(most, track.window) - track.flying;
+  }
+
+  #feed(track: Track): void {
+    const { lines, memory } = this.#parts;
+    const flights: Flight[] = [];
+    for (
+      let room = this.#room(track);
+      room > 0 && (track.flying === 0 || memory.flyingBytes < MAX_FLYING_BYTES);
+      room--
+    ) {
+      const line = track.shift();
+      if (line === undefined) break;
+      const flight = { line, track, controller: new AbortController(), started: false };
+      flights.push(flight);
+      this.#flights.add(flight);
+      track.flying++;
+      memory.flyingBytes += lines.bytesOf(line);
+    }
+    if (flights.length === 0) return;
+    const loading = lines.load(flights.map(({ line }) => line));
+    for (const [at, flight] of flights.entries()) this.#fly(flight, loading, at);
+  }
+
+  async #fly(flight: Flight, loading: Promise<Buffer[]>, at: number): Promise<void> {
+    const { lines, memory } = this.#parts;
+    try {
+      await this.#send(flight, (await loading)[at] as Buffer);
+    } catch (error) {
+      if (!(error instanceof GatewayError)) this.#warn(error);
+      this.#sendBack(flight, {
+        kind: 'stopped',
+        problem: error instanceof GatewayError ? error.problem : INTERNAL_PROBLEM,
+      });
+    }
+    this.#flights.delete(flight);
+    flight.track.flying--;
+    memory.flyingBytes -= lines.bytesOf(flight.line);
+    this.pump();
+  }
+
+  async #send(flight: Flight, bytes: Buffer): Promise<void> {
+    const { host, lines, yard, finish } = this.#parts;
+    const { line, track, controller } = flight;
+    const parsed = lines.parse(bytes);
+    const job = lines.job(line, parsed, yard.config, controller.signal);
+    job.onStart = () => {
+      flight.started = true;
+    };
+    const plan = await yard.plan(line, job, track);
+    if (!plan) return;
+    const outcome = await host.dispatcher().run(job, () => undefined, plan);
+    const { setback } = outcome;
+    const result = resultOf(parsed.customId, job, outcome);
+    if (setback && !plan.refusal && (controller.signal.aborted || !this.#isLastTry(line, setback))) {
+      lines.owe(line, result.nanos);
+      return this.#sendBack(flight, setback);
+    }
+    if (!setback) track.progressed();
+    // A line's own fault shows that its route works.
+    else if (triesFor(setback) === 1) track.trouble = undefined;
+    finish(line, track, result);
+  }
+
+  #isLastTry(line: number, setback: Setback): boolean {
+    const { tries } = this.#parts.lines;
+    const allowed = triesFor(setback);
+    if (allowed === Infinity) return false;
+    tries[line] = (tries[line] as number) + 1;
+    return (tries[line] as number) >= allowed;
+  }
+
+  #sendBack({ line, track, controller }: Flight, { problem }: Setback): void {
+    const { lines, yard } = this.#parts;
+    (lines.spills[line] ? yard.unsorted : track).push(line);
+    if (controller.signal.aborted) return;
+    yard.hold(track, { code: problem.code, message: problem.message });
+    if (problem.code === 'budget_exceeded') lines.keepLocal(line);
+  }
+}
