@@ -15,6 +15,8 @@ test.each(Object.keys(schemas))('%s.schema.json is current; vitest run -u rewrit
 test.each([
   ['catalog', 'catalog.json'],
   ['clients', 'clients.yaml'],
+  ['hardware', 'hardware.yaml'],
+  ['model-settings', 'models.yaml'],
   ['models', 'models.json'],
   ['profiles', 'profiles.yaml'],
   ['providers', 'providers.yaml'],

@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { catalogModelSchema } from './schemas/catalog.ts';
 import { clientsFileSchema } from './schemas/clients.ts';
 import { exampleSchema } from './schemas/examples.ts';
+import { hardwareFileSchema } from './schemas/hardware.ts';
+import { modelSettingsFileSchema } from './schemas/model-settings.ts';
 import { modelsFileSchema } from './schemas/models.ts';
 import { profilesFileSchema } from './schemas/profiles.ts';
 import { providersFileSchema } from './schemas/providers.ts';
@@ -39,6 +41,8 @@ export function jsonSchemas(): Record<string, JsonSchema> {
     catalog: generate('catalog.json', catalogFileSchema),
     clients: generate('clients.yaml', clientsFileSchema),
     examples: generate('One line of examples.jsonl', exampleSchema),
+    hardware: generate('hardware.yaml', hardwareFileSchema),
+    'model-settings': generate('models.yaml', modelSettingsFileSchema),
     models: generate('models.json', modelsFileSchema),
     profiles: generate('profiles.yaml', profilesFileSchema),
     providers: generate('providers.yaml', providersFileSchema),

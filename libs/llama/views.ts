@@ -45,6 +45,7 @@ export const gpusView = z.object({
   backends: z.array(z.enum(BACKENDS)).describe('Those that llama-server can use here, best first.'),
   vendors: z.array(z.string()).describe('The makers of the graphics cards in the machine.'),
   memory_bytes: z.number(),
+  settings: settings.describe('What hardware.yaml sets.'),
   gpus: z
     .array(
       z.object({

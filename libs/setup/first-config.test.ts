@@ -21,6 +21,7 @@ async function put(path: string, text: string) {
 
 test('writes a valid configuration that classifies and keeps everything local', async () => {
   const settings = await newSettings();
+  await put(join(settings.configDir, 'hardware.yaml'), 'gpus: [0]');
   await ensureFirstConfig(settings, () => {});
   const read = async (name: string) => parse(await readFile(join(settings.configDir, name), 'utf8'));
 

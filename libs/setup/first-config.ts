@@ -9,6 +9,8 @@ import type { Report } from './report.ts';
 
 /** The names in a folder that show it to be configured. Sibyl keeps its files in `router/`. */
 const CONFIGURATION = /^router$|\.(ya?ml|jsonl?)$/i;
+/** These belong to a managed node, and say nothing of clients or routing. */
+const NODE_FILES = ['models.yaml', 'hardware.yaml', 'huggingface.json'];
 
 /**
  * Creates the key files that are missing and, in a folder with no configuration, a first one.
@@ -27,7 +29,7 @@ export async function ensureFirstConfig(
   };
 
   const names = await readdir(configDir).catch(() => []);
-  if (!names.some((name) => CONFIGURATION.test(name))) {
+  if (!names.some((name) => CONFIGURATION.test(name) && !NODE_FILES.includes(name))) {
     for (const name of ['profiles', 'clients']) {
       const template = await readFile(packagePath('libs/setup/first-config', `${name}.yaml`), 'utf8');
       const text = template.replace('SALT', randomBytes(16).toString('hex'));

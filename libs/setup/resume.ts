@@ -41,21 +41,30 @@ async function* remainder(transfer: Transfer, fromBytes: number): AsyncGenerator
   }
 }
 
+const readChunks = (path: string, { signal }: Transfer): AsyncIterable<Uint8Array> =>
+  createReadStream(path, { signal, highWaterMark: 2 ** 20 });
+
+async function verify(chunks: AsyncIterable<Uint8Array>, { file, onProgress }: Transfer): Promise<boolean> {
+  for await (const _ of verified(chunks, file, onProgress));
+  return true;
+}
+
 async function* wholeFile(transfer: Transfer, partial: FileHandle): AsyncGenerator<Uint8Array> {
-  yield* createReadStream(partialPath(transfer.path), { signal: transfer.signal, highWaterMark: 2 ** 20 });
+  yield* readChunks(partialPath(transfer.path), transfer);
   for await (const chunk of remainder(transfer, (await partial.stat()).size)) {
     await partial.appendFile(chunk);
     yield chunk;
   }
 }
 
-/** Downloads a file, going on from what an earlier try left. It gets its name only once its checksum is right. */
+/** Downloads a file unless it is here intact, going on from what an earlier try left. Only a whole one gets its name. */
 export async function resumeDownload(transfer: Transfer): Promise<void> {
-  const { path, file, onProgress } = transfer;
+  const { path } = transfer;
+  if (await verify(readChunks(path, transfer), transfer).catch(() => false)) return;
   await mkdir(dirname(path), { recursive: true });
   const partial = await open(partialPath(path), 'a');
   try {
-    for await (const _ of verified(wholeFile(transfer, partial), file, onProgress));
+    await verify(wholeFile(transfer, partial), transfer);
     await partial.sync();
   } catch (error) {
     if (error instanceof WrongContent) await rm(partialPath(path));

@@ -59,7 +59,7 @@ export class Downloads {
     return [...this.#jobs.values()].map(({ view }) => view);
   }
 
-  /** Asking again for a model that is on its way, or here, is no error. */
+  /** Asking again for a model that is on its way, or here, is no error, and mends damaged files. */
   async pull(name: string): Promise<DownloadView> {
     const source = readSource(name);
     const order = { source, files: chooseFiles(source, await listFiles(await this.#token.hub(), source)) };
@@ -135,7 +135,7 @@ export class Downloads {
       if (cancel.signal.aborted) return;
       Object.assign(view, { state: 'failed', error: reasonOf(error as Error) });
     }
-    // If this fails, the next start finds the files whole and is done at once.
+    // If this fails, the next start finds the files whole.
     await this.#bookkeeping(() => this.#save()).catch(() => undefined);
   }
 
@@ -149,9 +149,7 @@ export class Downloads {
         view.received_bytes = beforeBytes + receivedBytes;
       };
       const url = fileUrl(hub, source, file.name);
-      const isHere = existsSync(path) && (await bytesPresent(path)) === file.bytes;
-      if (!isHere) await resumeDownload({ url, path, file, headers: hubHeaders(hub), signal, onProgress });
-      onProgress(file.bytes);
+      await resumeDownload({ url, path, file, headers: hubHeaders(hub), signal, onProgress });
     }
   }
 

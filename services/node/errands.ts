@@ -25,18 +25,16 @@ interface Parts {
 type Entries = Record<string, object | undefined>;
 
 /** Without `files`, only the settings go, and the model stays with its defaults. */
-function deleteModel(manager: Manager, id: string, files: boolean): Promise<Changed> {
+async function deleteModel(manager: Manager, id: string, files: boolean): Promise<Changed> {
   const { planner } = manager;
-  return manager.change(async (draft) => {
-    const { paths } = files || !own(planner.files.models, id) ? planner.installed(id) : { paths: [] };
-    const user = planner.shelf.models.find(
-      (model) => own(planner.files.models, model.id)?.speculative?.draft_model === id,
-    );
-    if (files && user) refuse(409, `It is the draft model of ${user.id}.`);
-    if (own(planner.files.models, id)) await draft.edit<Entries>('models.yaml', {}, ({ [id]: _, ...others }) => others);
-    // A running llama-server keeps its files open, so the calls in hand still finish.
-    if (files) await Promise.all(paths.map((path) => rm(path))).catch(refuseIfReadOnly);
-  });
+  const { models } = planner.files;
+  const { paths } = files || !own(models, id) ? planner.installed(id) : { paths: [] };
+  const user = planner.shelf.models.find((model) => own(models, model.id)?.speculative?.draft_model === id);
+  if (files && user) refuse(409, `It is the draft model of ${user.id}.`);
+  // A running llama-server keeps its files open, so the calls in hand still finish.
+  if (files) await Promise.all(paths.map((path) => rm(path))).catch(refuseIfReadOnly);
+  if (!own(models, id)) return manager.change();
+  return manager.change((draft) => draft.edit<Entries>('models.yaml', {}, ({ [id]: _, ...others }) => others));
 }
 
 /** Answers control's questions, which is all that the System API sees of a node. */

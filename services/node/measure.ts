@@ -17,9 +17,10 @@ const WORDS =
 type Post = <T>(path: string, body: object) => Promise<T>;
 
 interface Timings {
-  prompt_per_second: number;
-  predicted_per_second: number;
+  prompt_n: number;
+  prompt_ms: number;
   predicted_n: number;
+  predicted_ms: number;
 }
 
 /** The same words each time, in an order with no period for n-gram speculation to feed on. */
@@ -50,15 +51,16 @@ async function runWorkload(
   for (let run = 0; run < runs; run++) {
     const startedAt = performance.now();
     const answers = await Promise.all(Array.from({ length: STREAMS[profile] }, complete));
-    scores.push(
-      (1000 * answers.reduce((sum, { predicted_n }) => sum + predicted_n, 0)) / (performance.now() - startedAt),
-    );
+    const total = (field: keyof Timings): number => answers.reduce((sum, answer) => sum + answer[field], 0);
+    // The server's own clock is the steadier one, but it leaves out the wait for a slot.
+    const elapsedMs = profile === 'single' ? total('prompt_ms') + total('predicted_ms') : performance.now() - startedAt;
+    scores.push((1000 * total('predicted_n')) / elapsedMs);
     timings.push(...answers);
   }
   return {
     score: speedOf(scores),
-    prompt: speedOf(timings.map((timing) => timing.prompt_per_second)),
-    output: speedOf(timings.map((timing) => timing.predicted_per_second)),
+    prompt: speedOf(timings.map((timing) => (1000 * timing.prompt_n) / timing.prompt_ms)),
+    output: speedOf(timings.map((timing) => (1000 * timing.predicted_n) / timing.predicted_ms)),
   };
 }
 
@@ -72,7 +74,8 @@ export async function measure(
   const port = await freePorts(1);
   const url = `http://${LOOPBACK}:${port}`;
   const args = [...planned.args, '--host', LOOPBACK, '--port', `${port}`];
-  const isReady = (): Promise<boolean> => isHealthy(url);
+  // A cancel must not wait for a large model to load.
+  const isReady = async (): Promise<boolean> => cancel.aborted || isHealthy(url);
   const child = await startChild({ program: llamaServer, args, env, isReady, stopGraceMs: 5_000 }, () => undefined);
   const dispatcher = new Agent({ headersTimeout: 0 });
   const overdue = setTimeout(

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { inTurn } from '../../libs/common/in-turn.ts';
 import { refuse } from '../../libs/common/refuse.ts';
 import type { ConfigIssue } from '../../libs/config/issue.ts';
@@ -59,13 +60,13 @@ export class Planner {
     this.shelf = shelf;
     this.plan = planNode(this.files, shelf.models, this.machine);
     this.#refused = this.#newFaults(loaded);
-    if (!loaded.files || this.#refused.length > 0) return;
+    if (!loaded.files || this.#refused.length > 0 || isDeepStrictEqual(loaded.files, this.files)) return;
     this.files = loaded.files;
     this.plan = planNode(this.files, shelf.models, this.machine);
   }
 
   #newFaults({ files, errors }: NodeFilesResult): ConfigIssue[] {
-    if (!files) return errors;
+    if (!files || isDeepStrictEqual(files, this.files)) return errors;
     const known = new Set(this.plan.faults.map(formatIssue));
     return planNode(files, this.shelf.models, this.machine).faults.filter((fault) => !known.has(formatIssue(fault)));
   }

@@ -20,12 +20,13 @@ export interface Programs {
   env: NodeJS.ProcessEnv;
 }
 
-/** A build for a GPU gets a folder of its own, as the starter model may have installed one for the CPU. */
+/** The build for the CPU, which the starter model may have installed, comes after the user's own and after CUDA's. */
 function ensureLlamaServer(vendors: readonly Vendor[], programsDir: string, report: Report): Promise<string> {
-  if (vendors.length === 0) return ensureProgram(LLAMA_SERVER, programsDir, report);
-  const build = vendors.includes('nvidia') ? 'cuda' : 'vulkan';
-  const packages = { ...LLAMA_SERVER.packages, conda: `llama.cpp=*=${build}*` };
-  return ensureProgram({ ...LLAMA_SERVER, packages }, join(programsDir, build), report);
+  const packages = vendors.includes('nvidia') ? { conda: 'llama.cpp=*=cuda*' } : {};
+  return ensureProgram({ ...LLAMA_SERVER, packages }, join(programsDir, 'cuda'), report).catch((error) => {
+    if (packages.conda) report(`Going on without a build for CUDA. ${error.message}`);
+    return ensureProgram(LLAMA_SERVER, programsDir, report);
+  });
 }
 
 export async function ensurePrograms(

@@ -14,7 +14,7 @@ import { measure, STREAMS } from './measure.ts';
 import type { Programs } from './programs.ts';
 
 /** Long enough for work that waited during a trial to reach the node before the next. */
-const IDLE_MS = 1_000;
+const IDLE_MS = 400;
 const MARGIN_TOKENS = 16;
 
 interface Job {

@@ -21,11 +21,12 @@ export function viewModels(node: string, manager: Manager, probed: readonly Serv
   return { node, models, issues: manager.issues, applying: manager.applying };
 }
 
-export function viewGpus({ machine, plan: { hardware } }: Planner): GpusView {
+export function viewGpus({ machine, files, plan: { hardware } }: Planner): GpusView {
   return {
     backends: usableBackends(machine),
     vendors: machine.vendors,
     memory_bytes: machine.memoryBytes,
+    settings: files.hardware,
     gpus: gpusOf(machine, hardware.backend).map(({ id, name, memoryBytes }, index) => ({
       index,
       device: id,

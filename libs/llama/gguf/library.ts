@@ -1,11 +1,11 @@
-import { readdir, stat } from 'node:fs/promises';
+import { readdir, realpath, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { errorCode } from '../../config/folder.ts';
 import type { ModelFacts } from './facts.ts';
 import { modelIdOf, partsOf, startsModel } from './names.ts';
 import { readFacts } from './read.ts';
 
-/** Deep enough for Hugging Face's own cache, and an end to links that lead in a circle. */
+/** Deep enough for Hugging Face's own cache. */
 const MAX_DEPTH = 5;
 
 /** llama-swap expands `${...}` and reads a command by lines, even inside quotes. */
@@ -27,7 +27,11 @@ export interface Shelf {
   issues: string[];
 }
 
-async function findModels(folder: string, depth: number, issues: string[]): Promise<string[]> {
+async function findModels(folder: string, depth: number, issues: string[], seen: Set<string>): Promise<string[]> {
+  // Links can lead to one folder twice, or in a circle.
+  const real = await realpath(folder).catch(() => folder);
+  if (seen.has(real)) return [];
+  seen.add(real);
   const entries = await readdir(folder, { withFileTypes: true }).catch((error) => {
     if (depth === 0 || errorCode(error) === 'EACCES') issues.push(`${folder}: cannot be read (${errorCode(error)})`);
     return [];
@@ -36,7 +40,7 @@ async function findModels(folder: string, depth: number, issues: string[]): Prom
   for (const entry of entries.filter(({ name }) => !name.startsWith('.') && name !== 'lost+found')) {
     const path = join(folder, entry.name);
     if (!entry.isDirectory() && startsModel(path)) found.push(path);
-    else if (!entry.isFile() && depth < MAX_DEPTH) found.push(...(await findModels(path, depth + 1, issues)));
+    else if (!entry.isFile() && depth < MAX_DEPTH) found.push(...(await findModels(path, depth + 1, issues, seen)));
   }
   return found.sort();
 }
@@ -54,8 +58,9 @@ export class Library {
     const issues: string[] = [];
     const models = new Map<string, InstalledModel>();
     const read = new Map<string, Promise<ModelFacts>>();
+    const seen = new Set<string>();
     for (const folder of this.#folders) {
-      for (const path of await findModels(folder, 0, issues)) {
+      for (const path of await findModels(folder, 0, issues, seen)) {
         try {
           const model = await this.#examine(path, read);
           const earlier = models.get(model.id);

@@ -12,6 +12,7 @@ const LEVEL = /^[\w-]{1,32}$/;
 /** The code between a template's delimiters. Its prose may hold the word "thinking" too. */
 function statementsOf(template: string): string[] {
   return template
+    .replace(/\{#.*?(#\}|$)/gs, '')
     .split(/(?=\{[%{])/)
     .flatMap((piece) => (/^\{[%{]/.test(piece) ? piece.slice(2).split(/[%}]\}/, 1) : []));
 }

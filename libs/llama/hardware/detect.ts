@@ -3,7 +3,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import { totalmem } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { type Machine, readDevices, type Vendor } from './machine.ts';
+import { type Machine, readDevices, readFlags, type Vendor } from './machine.ts';
 
 /** A first start of CUDA compiles kernels. */
 const ASK_TIMEOUT_MS = 120_000;
@@ -29,5 +29,5 @@ export async function detectMachine(llamaServer: string, env: NodeJS.ProcessEnv,
   };
   const [help, listing] = await Promise.all([ask('--help'), ask('--list-devices')]);
   const memoryBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
-  return { vendors, devices: readDevices(listing), memoryBytes, help };
+  return { vendors, devices: readDevices(listing), memoryBytes, flags: readFlags(help) };
 }

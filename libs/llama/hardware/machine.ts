@@ -18,8 +18,8 @@ export interface Machine {
   vendors: Vendor[];
   devices: Device[];
   memoryBytes: number;
-  /** The output of `llama-server --help`. */
-  help: string;
+  /** The flags, and values of flags, that `llama-server --help` lists. */
+  flags: ReadonlySet<string>;
 }
 
 const BACKEND_BY_PREFIX = new Map<string, Backend>([
@@ -40,6 +40,11 @@ export function readDevices(listing: string): Device[] {
     // Mesa's llvmpipe is the CPU posing as a GPU.
     return backend && !name.startsWith('llvmpipe') ? [{ backend, id, name, memoryBytes: Number(mib) * 2 ** 20 }] : [];
   });
+}
+
+export function readFlags(help: string): Set<string> {
+  const entries = help.split('\n').filter((line) => line.startsWith('-') && !line.includes('has been removed'));
+  return new Set(entries.join(' ').split(/[\s,|[\]{}]+/));
 }
 
 /** Those that have a device here, best first. */

@@ -38,9 +38,7 @@ export function checkModel(
 }
 
 /** The flags, and kinds of speculative decoding, that llama-server's `--help` does not list. */
-export function checkFlags(id: string, args: readonly string[], help: string): Fault[] {
-  const entries = help.split('\n').filter((line) => line.startsWith('-') && !line.includes('has been removed'));
-  const listed = new Set(entries.join(' ').split(/[\s,|[\]{}]+/));
+export function checkFlags(id: string, args: readonly string[], listed: ReadonlySet<string>): Fault[] {
   const needed = args.flatMap((word, at) => {
     const flag = word.includes('=') && word.startsWith('-') ? word : flagOf(word);
     if (args[at - 1] !== '--spec-type') return flag ? [{ flag, word: flag }] : [];

@@ -106,7 +106,7 @@ export function planNode(files: NodeFiles, installed: readonly InstalledModel[],
     const offer = served(subject.id, subject, placement);
     const args = serverArguments({ ...subject, placement, contextTokens: offer.context }, gpus);
     const planned = { ...placement, args, stamp: subject.stamp, served: offer };
-    return isSound(checkFlags(subject.id, args, machine.help)) ? [planned] : [];
+    return isSound(checkFlags(subject.id, args, machine.flags)) ? [planned] : [];
   });
 
   const faults = [

@@ -33,7 +33,12 @@ function withAssignments(fields: Fields, words: readonly string[]): Fields {
   return words.reduce((result, word) => {
     const [, path, value = ''] = /^([\w.]+)=(.*)$/s.exec(word) ?? [];
     if (!path) throw new Error('Write each setting as FIELD=VALUE, such as parallel=2 or gpus=[0,1].');
-    return assigned(result, path.split('.'), parse(value) ?? undefined);
+    // In `args`, a number is a word too.
+    return assigned(
+      result,
+      path.split('.'),
+      parse(value, { schema: path === 'args' ? 'failsafe' : 'core' }) ?? undefined,
+    );
   }, fields);
 }
 
@@ -45,12 +50,12 @@ async function findModel(flags: NodeFlags, id: string): Promise<ModelsView['mode
 }
 
 async function hardware(words: string[], flags: NodeFlags): Promise<void> {
-  const choices = (): Promise<Fields> => callNode(flags, 'GET', '/hardware');
+  const detected = await callNode<GpusView>(flags, 'GET', '/gpus');
   if (words.length > 0) {
-    const changed = await callNode<ChangeView>(flags, 'PUT', '/hardware', withAssignments(await choices(), words));
+    const changed = await callNode<ChangeView>(flags, 'PUT', '/hardware', withAssignments(detected.settings, words));
     return show(flags, changed, modelsInWords);
   }
-  const [{ backend, layout }, detected] = await Promise.all([choices(), callNode<GpusView>(flags, 'GET', '/gpus')]);
+  const { backend, layout } = await callNode<Fields>(flags, 'GET', '/hardware');
   show(flags, { backend, layout, ...detected }, ({ backends, gpus }) => {
     const rows = gpus.map((gpu) => [gpu.index, gpu.name, formatSize(gpu.memory_bytes), gpu.selected ? 'yes' : 'no']);
     const listing = rows.length > 0 ? table(['GPU', 'NAME', 'MEMORY', 'SELECTED'], rows) : 'No GPU is in use.';
