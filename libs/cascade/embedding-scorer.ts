@@ -7,12 +7,13 @@ import { NearestVectors } from '../classify/nearest.ts';
 import { packagePath } from '../common/package-path.ts';
 import type { Scores } from '../routing/tiers/bayes.ts';
 import type { Labelled } from '../routing/tiers/labelled.ts';
-import { featuresOf, parseCues } from './features.ts';
+import { featuresOf, parseCues, requestIn, stemsOf } from './features.ts';
 
 const SHIPPED_TIERS = ['haiku', 'sonnet', 'opus'];
 const NEIGHBORS = 5;
-/** With no example this near, the task is of a kind or in a language that the examples say nothing about. */
+/** Below either of these, a task is of a kind or in a language that the examples say nothing about. */
 const LEAST_SIMILARITY = 0.2;
+const LEAST_FAMILIAR_SHARE = 0.4;
 /** A neighbour adds to the log odds of its tier: nothing at this similarity, and the full weight at 1. */
 const SHIPPED_VOTE = { from: 0.3, weight: 3 };
 /** The user's own examples decide, but only for tasks that are much like them. */
@@ -40,7 +41,7 @@ export async function shippedExamples(tiers: readonly string[]): Promise<Labelle
 
 async function embedAll(examples: readonly Labelled[], embedder: Embedder, cacheDir: string): Promise<Embedded[]> {
   if (examples.length === 0) return [];
-  const tasks = examples.map(({ task }) => excerpt(task));
+  const tasks = examples.map(({ task }) => requestIn(excerpt(task)));
   const rows = await derived(cacheDir, contentKey([embedder.id, ...tasks]), async () => {
     const vectors: number[][] = [];
     for (const task of tasks) vectors.push([...(await embedder.embed(task))]);
@@ -67,8 +68,12 @@ export async function fitScorer(
   }));
   const model = await LinearModel.fit(tiers.length, samples);
   const nearest = new NearestVectors(samples.map(({ features }) => features.vector));
+  const familiar = new Set([...own, ...shipped].flatMap(({ task }) => stemsOf(task)));
 
   return (task, vector) => {
+    const stems = stemsOf(task);
+    if (stems.filter((stem) => familiar.has(stem)).length < LEAST_FAMILIAR_SHARE * stems.length || stems.length === 0)
+      return [];
     const neighbors = nearest.find(vector, NEIGHBORS);
     if ((neighbors[0]?.similarity ?? 0) < LEAST_SIMILARITY) return [];
     const odds = model.predict(featuresOf(task, vector, cues)).map(Math.log);
@@ -91,5 +96,8 @@ export async function embeddingScorer(
   // Embedded apart, so that a change to the user's examples leaves the shipped ones in the cache.
   const shipped = await embedAll(await shippedExamples(tiers), embedder, cacheDir);
   const score = await fitScorer(tiers, shipped, await embedAll(own, embedder, cacheDir));
-  return async (task) => score(task, await embedder.embed(task));
+  return async (task) => {
+    const request = requestIn(task);
+    return score(request, await embedder.embed(request));
+  };
 }

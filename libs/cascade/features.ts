@@ -8,6 +8,20 @@ const CUE_PAIR_WEIGHT = 0.1;
 const CUE_WORDS = 20;
 const OPENING = hashText('opening:');
 
+const MATERIAL_CHARS = 400;
+
+/** Leaves out long material that follows "Summarise this:" or a code fence, whose topic would drown the request. */
+export function requestIn(task: string): string {
+  const [request = ''] = task.split(/:[ \t]*\r?\n|```/, 1);
+  const after = task.startsWith('```', request.length) ? task.slice(task.lastIndexOf('```') + 3) : '';
+  const kept = `${request} ${after}`.trim();
+  return task.length - kept.length > MATERIAL_CHARS && /\s/.test(kept) ? kept : task;
+}
+
+export function stemsOf(task: string): string[] {
+  return (task.toLowerCase().match(/\p{L}+/gu) ?? []).map((word) => word.slice(0, STEM_CHARS));
+}
+
 /** The kinds that a word is of, as hashes. */
 export type Cues = (word: string) => number[];
 

@@ -88,6 +88,20 @@ test("the user's examples decide for tasks like them", async () => {
   expect((await turnout(['route', '--config', 'own', 'change the text on our consent banner'])).out).toBe('opus');
 }, 60_000);
 
+test.each([
+  ['another language', '请设计一个分布式锁'],
+  [
+    'the topic of pasted material',
+    `Summarise this report:\n${'Attackers stole tokens from every replica. '.repeat(30)}`,
+  ],
+])(
+  'the classifier is not misled by %s',
+  async (_name, task) => {
+    expect((await turnout(['route', task])).out).toBe('sonnet');
+  },
+  60_000,
+);
+
 test('the shipped cascade meets its targets on the test set', async () => {
   const { status, out } = await turnout(['eval', 'tiers', '--json']);
   const { adversarial, 'base+holdout': ordinary } = JSON.parse(out).rows;
