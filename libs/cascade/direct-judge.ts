@@ -9,6 +9,9 @@ import type { Router } from '../routing/tiers/router.ts';
 
 /** The command line's judge: any server of the Messages API, a Turnout gateway included. It is sent no secret. */
 export async function directJudge(router: Router, model: string, configDir: string, env: Environment): Promise<Asker> {
+  // A judge that was meant to be local must not turn into a call to Anthropic.
+  const name = env.ANTHROPIC_BASE_URL ? model : /^(?:anthropic\/)?(claude-.*)/.exec(model)?.[1];
+  if (!name) throw new Error(`${model} is not a model of Anthropic's; name its server in ANTHROPIC_BASE_URL`);
   const key = env.ANTHROPIC_API_KEY;
   if (!key) throw new Error('ANTHROPIC_API_KEY is not set');
   const { config } = existsSync(configDir) ? await loadConfig(configDir, {}) : parseConfig({});
@@ -22,7 +25,7 @@ export async function directJudge(router: Router, model: string, configDir: stri
     const response = await fetch(url, {
       method: 'POST',
       headers: { 'content-type': 'application/json', 'x-api-key': key, 'anthropic-version': '2023-06-01' },
-      body: JSON.stringify(judgeRequest(router, model, task)),
+      body: JSON.stringify(judgeRequest(router, name, task)),
       redirect: 'error',
       signal: AbortSignal.timeout(Math.ceil(router.spec.judge.timeout_seconds * 1000)),
     });

@@ -128,6 +128,12 @@ test("eval scores another implementation's results, and takes the flags of route
   expect(JSON.parse(floored.out).rows.base).toMatchObject({ quality: 100, savings: 0 });
 });
 
+test('a local judge is not taken for a model of Anthropic', async () => {
+  const args = ['route', '--local', file('home.json', '{"judge": {"enabled": true, "model": "local"}}'), 'update it'];
+  const { out, err } = await turnout(args, { ...RULES_ONLY, ANTHROPIC_BASE_URL: '' });
+  expect([out, err]).toEqual(['sonnet', expect.stringContaining('name its server')]);
+});
+
 test('the judge is asked only in a live run or when named, and never about a secret', async () => {
   const judge = await startAnthropic({ key: PROVIDER_KEY });
   onTestFinished(() => judge.close());
