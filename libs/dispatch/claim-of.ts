@@ -97,8 +97,8 @@ export function cacheKeyOf(job: Job, route: Route, { prefixes }: Claim): string 
 /** What the scheduler learns from an attempt. */
 export function resultOf(ending: Ending, setback: Setback | undefined): Result | undefined {
   if (ending.kind !== 'reported') return undefined;
-  const { usage, head } = ending.report;
+  const { usage, head, tookMs } = ending.report;
   const failed = setback?.problem.code === 'upstream_unreachable' ? 'unreachable' : 'failed';
   const end = setback ? (setback.kind === 'unavailable' ? failed : 'other') : 'answered';
-  return { end, usage, limits: head?.limits };
+  return { end, usage, tookMs, limits: head?.limits };
 }

@@ -30,7 +30,7 @@ export type Step = { kind: 'retry'; afterMs: number } | { kind: 'next' } | { kin
 
 /** How many more tries a route gets for this kind of setback. */
 function retries({ setback, local, elsewhere, paced, hasNext }: Situation): number {
-  if (setback.problem.code === 'node_full') return Infinity;
+  if (setback.problem.code === 'node_full' || setback.problem.code === 'node_busy') return Infinity;
   // It died with its neighbours, and gets the pool to itself now.
   if (setback.problem.code === 'upstream_context_full' && local) return CROWDED_TIMES;
   switch (setback.kind) {

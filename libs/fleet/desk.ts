@@ -59,8 +59,8 @@ export class Desk {
     mailbox.on('gap', (owner) => mailbox.send(owner, 'restate', {}));
     presence.on('left', () => this.#sweep());
     this.#sweeper = setInterval(() => this.#sweep(), SWEEP_MS).unref();
-    presence.on('change', () => scheduler.update(presence.census, Date.now()));
-    scheduler.update(presence.census, Date.now());
+    presence.on('change', () => this.#update());
+    this.#update();
     errands.handle(WARM_ROUTES, async (prefixes) => {
       const { providers, models } = scheduler.warmTokens(prefixes, Date.now());
       for (const [model, tokens] of models) providers[laneOf({ model })] = tokens;
@@ -76,6 +76,13 @@ export class Desk {
   async close(): Promise<void> {
     clearInterval(this.#sweeper);
     await this.#link.presence.advertise({ desk: undefined });
+  }
+
+  #update(): void {
+    const { presence } = this.#link;
+    const isNearby = (queue: string): boolean => presence.find(({ node }) => node?.queue === queue)[0] === presence.id;
+    const nodes = presence.census.nodes.map((node) => ({ ...node, nearby: isNearby(node.queue) }));
+    this.#scheduler.update({ lanes: presence.census.lanes, nodes }, Date.now());
   }
 
   #add(owner: string, claim: Claim, held?: Grant): void {

@@ -34,6 +34,8 @@ export interface Report {
   /** Absent when nothing is owed. */
   usage?: Usage;
   failure?: Failure;
+  /** Since it was sent. */
+  tookMs?: number;
 }
 
 /**

@@ -59,6 +59,8 @@ export interface Claim {
 export interface Grant {
   /** The queue of the node that is to serve it. */
   node?: string;
+  /** Its model is still loading there. */
+  loading?: boolean;
   cache?: CacheMarks;
   /** Others wait for its answer to begin. */
   leads?: boolean;
@@ -76,6 +78,8 @@ export interface Refusal {
 export interface Result {
   end: 'answered' | 'failed' | 'unreachable' | 'other';
   usage?: Usage;
+  /** At the upstream. */
+  tookMs?: number;
   limits?: StatedLimits;
 }
 

@@ -2,7 +2,7 @@ import type { PrefixHash } from '../protocol/prefix.ts';
 import { CALIBRATION, type Entry, type Grant, LIVE, type Result } from './claim.ts';
 import type { Flow } from './fair-queue.ts';
 import { Node, type NodeOffer, type Site, sitesOf } from './node.ts';
-import { bestPlacement, isWarm } from './placement.ts';
+import { announce, bestPlacement } from './placement.ts';
 import type { Choice, Pool } from './pool.ts';
 import type { Seat } from './seat.ts';
 import { type Demand, planSwaps } from './swaps.ts';
@@ -29,13 +29,33 @@ export class NodePool implements Pool {
 
   arrive(entry: Entry, now: number): boolean {
     for (const node of this.#nodes.values()) node.settle(now);
-    return entry.claim.prefixes !== undefined && isWarm(entry, this.#hosts(entry, now));
+    return entry.claim.prefixes !== undefined && announce(entry, this.#hosts(entry, now), now);
   }
 
   choose(flows: readonly Flow[], now: number): Choice | undefined {
     if (!flows[0]) return undefined;
     const hosts = this.#hosts(flows[0].head, now);
-    let free = hosts.filter(({ node, seat }) => node.hasSlot(seat));
+    const free = hosts.filter(({ node, seat }) => node.hasSlot(seat));
+    const choice = this.#chooseAmong(flows, hosts, free, now);
+    if (choice) return choice;
+    const soon = hosts.filter(
+      ({ node, seat }) => !node.nearby && seat.resident && seat.freeSlots === 0 && seat.takesAhead(now),
+    );
+    return this.#chooseAmong(
+      flows.filter(({ head }) => head.claim.rank !== CALIBRATION),
+      hosts,
+      soon,
+      now,
+    );
+  }
+
+  #chooseAmong(
+    flows: readonly Flow[],
+    hosts: readonly Site[],
+    sites: readonly Site[],
+    now: number,
+  ): Choice | undefined {
+    let free = sites;
     for (const flow of flows) {
       while (free.length > 0) {
         const placement = bestPlacement(flow.candidates(), hosts, free, now);
@@ -52,7 +72,7 @@ export class NodePool implements Pool {
   chooseAlone(entry: Entry, now: number): Choice | undefined {
     const hosts = this.#hosts(entry, now);
     const free = hosts.filter(({ node, seat }) => node.hasSlot(seat) && seat.fits(entry.claim));
-    const site = hosts.length === 1 ? free[0] : bestPlacement([entry], hosts, free, now)?.site;
+    const site = hosts.length === 1 && !entry.claim.prefixes ? free[0] : bestPlacement([entry], hosts, free, now)?.site;
     return site && { entry, node: site.node.id };
   }
 
@@ -67,13 +87,21 @@ export class NodePool implements Pool {
       node.take(seat, entry, now);
       this.#sites.set(entry, { node, seat });
     }
-    return { node: id };
+    return { node: id, loading: seat !== undefined && node?.loading === seat };
   }
 
   release(entry: Entry, result: Result | undefined, now: number): void {
     const site = this.#sites.get(entry);
     this.#sites.delete(entry);
     site?.node.release(site.seat, entry, result, now);
+  }
+
+  turnedOver({ claim, grant }: Entry, result: Result | undefined, now: number): void {
+    if (grant?.node === undefined || result?.end !== 'answered' || result.tookMs === undefined) return;
+    this.#nodes
+      .get(grant.node)
+      ?.seats.get(claim.model as string)
+      ?.turnedOver(result.tookMs, now);
   }
 
   /** The calibration calls that stand between live requests and a slot, as many as would give each a slot. */

@@ -14,6 +14,8 @@ export interface NodeOffer {
   /** The queue that only this node takes work from. */
   queue: string;
   models: readonly Offer[];
+  /** Its executor is in the scheduler's own process. */
+  nearby?: boolean;
 }
 
 /** One node: which models it has in memory, what runs there, and which model is to load next. */
@@ -27,6 +29,7 @@ export class Node {
   readyAt = -Infinity;
   grantedAt = -Infinity;
   running = 0;
+  nearby = false;
   #lastLoaded: Seat | undefined;
   #activeAt = -Infinity;
   #failures = 0;
@@ -36,7 +39,8 @@ export class Node {
     this.id = id;
   }
 
-  update({ models }: NodeOffer, now: number): void {
+  update({ models, nearby = false }: NodeOffer, now: number): void {
+    this.nearby = nearby;
     for (const [id, seat] of this.seats) {
       if (!models.some((offer) => offer.id === id)) seat.offer = { id, slots: 0, loaded: false };
     }

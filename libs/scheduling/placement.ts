@@ -35,9 +35,12 @@ function lessBusy({ site: a }: Warmth, { site: b }: Warmth): number {
   return loads(a) - loads(b) || a.node.running - b.node.running || a.node.grantedAt - b.node.grantedAt || 0;
 }
 
-export function isWarm(entry: Entry, hosts: readonly Site[]): boolean {
-  const enough = entry.claim.promptTokens * WARM_SHARE;
-  return entry.claim.prefixes !== undefined && hosts.some((site) => warmthAt(site, entry).heldTokens >= enough);
+/** Tells the nodes that know a new claim's prompt that it has come, and says whether any does. */
+export function announce({ claim }: Entry, hosts: readonly Site[], now: number): boolean {
+  const matches = hosts.map(({ seat }) => ({ seat, match: seat.cache.match(claim.prefixes ?? []) }));
+  const known = matches.filter(({ match }) => match.tokens >= claim.promptTokens * WARM_SHARE);
+  for (const { seat, match } of known) seat.followUps.arrived(match.use, now);
+  return known.length > 0;
 }
 
 /** Where a claim would go now, if anywhere. `free` are the hosts that have a slot. */
@@ -45,7 +48,14 @@ function place(entry: Entry, hosts: readonly Site[], free: readonly Site[], now:
   const { claim, since } = entry;
   const untried = hosts.filter(({ node }) => !claim.avoid?.includes(node.id));
   const all = (untried.length > 0 ? untried : hosts).map((site) => warmthAt(site, entry));
-  const open = all.filter(({ site }) => free.includes(site));
+  const warmest = Math.max(...all.map(({ heldTokens }) => heldTokens));
+  const overdue = now - since >= claim.maxWaitMs;
+  const atHome = ({ heldTokens }: Warmth): boolean =>
+    heldTokens >= claim.promptTokens * WARM_SHARE && warmest - heldTokens <= claim.promptTokens * SAME_SHARE;
+  // A prompt that is too short to be tracked evicts next to nothing.
+  const mayEnter = (warmth: Warmth): boolean =>
+    overdue || !claim.prefixes || atHome(warmth) || warmth.site.seat.welcomes(claim, now);
+  const open = all.filter((warmth) => free.includes(warmth.site) && mayEnter(warmth));
   const roomy = open.filter(({ site }) => site.seat.fits(claim));
   const options = roomy.length > 0 ? roomy : open;
   const nearly = Math.max(...options.map(({ seenTokens }) => seenTokens)) - claim.promptTokens * SAME_SHARE;
@@ -53,14 +63,10 @@ function place(entry: Entry, hosts: readonly Site[], free: readonly Site[], now:
   if (!best) return undefined;
 
   const { site, heldTokens } = best;
-  if (now - since >= claim.maxWaitMs) return { entry, site, order: ORDER.overdue };
-  // A prompt that is too short to be tracked evicts next to nothing.
-  if (!claim.prefixes) return { entry, site, order: ORDER.warm };
-  const warmest = Math.max(...all.map((warmth) => warmth.heldTokens));
+  if (overdue) return { entry, site, order: ORDER.overdue };
+  if (!claim.prefixes || atHome(best)) return { entry, site, order: ORDER.warm };
   if (warmest < claim.promptTokens * WARM_SHARE) return { entry, site, order: ORDER.cold };
-  const lostTokens = warmest - heldTokens;
-  if (lostTokens <= claim.promptTokens * SAME_SHARE) return { entry, site, order: ORDER.warm };
-  return now - since >= site.seat.prefillMs(lostTokens) ? { entry, site, order: ORDER.stray } : undefined;
+  return now - since >= site.seat.prefillMs(warmest - heldTokens) ? { entry, site, order: ORDER.stray } : undefined;
 }
 
 /** The claim that should take the next slot. The caller checks that it fits the node's pool. */

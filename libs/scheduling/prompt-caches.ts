@@ -107,7 +107,9 @@ export class PromptCaches {
     if (intent.points.length === 0) return;
     const written = usage.cacheWrite + usage.cacheWriteLong;
     if (written + usage.cacheRead === 0) {
-      for (const prefix of intent.prefixes) Object.assign(prefix, { ignored: true, cachedUntil: 0 });
+      const found = this.#found(claim).map(([, prefix]) => prefix);
+      const tooShort = found.slice(0, found.indexOf(intent.prefixes.at(-1) as Prefix) + 1);
+      for (const prefix of tooShort) Object.assign(prefix, { ignored: true, cachedUntil: 0 });
     }
     const before = this.#returns.get(claim.route) ?? { written: 0, read: 0 };
     this.#returns.set(claim.route, {

@@ -17,7 +17,7 @@ export class ProviderPool implements Pool {
 
   arrive({ claim }: Entry, now: number): boolean {
     this.caches.see(claim, now);
-    return false;
+    return claim.caching !== undefined && !this.caches.mustFollow(claim, now);
   }
 
   choose(flows: readonly Flow[], now: number): Choice | undefined {

@@ -66,14 +66,12 @@ export class Scheduler {
     const eager = line.pool.arrive(entry, now);
     // A client with limits may have older claims in other lanes.
     const first = claim.clientLimits ? !this.hasWaiting : line.queue.size === 0;
-    const choice =
-      first && line.running < line.slots && this.#quotas.allows(claim, now) && line.pool.chooseAlone(entry, now);
+    const choice = first && line.hasRoom(claim) && this.#quotas.allows(claim, now) && line.pool.chooseAlone(entry, now);
     if (choice) return void this.#start(line, choice, now);
 
     const refusal = claim.rank === LIVE ? this.#refusal(line, claim, now) : undefined;
     if (refusal) return refusal;
-    if (line.queue.size === 0) line.backlogSince = now;
-    line.queue.push(entry, eager || claim.waitedMs > 0);
+    line.push(entry, eager || claim.again === true, now);
     this.#waiting.add(line);
     this.review(now);
     return undefined;
@@ -101,6 +99,7 @@ export class Scheduler {
     }
     line.ended(entry, result, now);
     line.pool.release(entry, result, now);
+    if (line.queue.size > 0) this.#nodes.turnedOver(entry, result, now);
     this.#quotas.release(entry.claim, result, now);
   }
 
@@ -177,9 +176,10 @@ export class Scheduler {
   }
 
   #admit(line: Line, now: number): boolean {
-    const choice = line.running < line.slots && line.pool.choose(this.#openFlows(line, now), now);
+    const flows = this.#openFlows(line, now);
+    const choice = flows[0] && line.hasRoom(flows[0].head.claim) && line.pool.choose(flows, now);
     if (!choice) return false;
-    line.queue.serve(choice.entry);
+    line.serve(choice.entry, now);
     if (line.queue.size === 0) this.#waiting.delete(line);
     this.#start(line, choice, now);
     return true;

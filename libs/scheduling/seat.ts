@@ -1,10 +1,20 @@
 import { type Claim, type Entry, promptTokensOf, type Result } from './claim.ts';
-import { type Match, NodeCache } from './node-cache.ts';
+import { FollowUps } from './follow-ups.ts';
+import { type Match, NodeCache, type Use } from './node-cache.ts';
 
 /** Until a node has measured its own. */
 const ASSUMED_PREFILL_TOKEN_MS = 0.2;
 /** With each answer, a past peak counts for this much of what it did. */
 const PEAK_DECAY = 0.98;
+
+/** A slot waits for a conversation's next turn for this part of the last one at most, or this long. */
+const FOLLOW_UP = { share: 0.25, ms: 100 };
+
+/**
+ * Telling another process that a slot is free, and getting its next call there, takes some milliseconds. Where answers
+ * are so short that this counts, and while they keep ending with more waiting, some calls are sent ahead.
+ */
+const AHEAD = { answerMs: 500, share: 0.5 };
 
 /** A model as one node offers it. */
 export interface Offer {
@@ -30,8 +40,10 @@ export class Seat {
   usedAt = -Infinity;
   usedBy = 0;
   readonly cache = new NodeCache();
-  readonly running = new Map<Entry, { tokens: number; expected?: Match }>();
+  readonly running = new Map<Entry, { tokens: number; before?: Match; use?: Use }>();
+  readonly followUps = new FollowUps();
   #heldTokens = 0;
+  #aheadUntil = 0;
   #peakOutputTokens = 0;
   /** Real prompt tokens for each estimated one, where that is more than 1. */
   #peakDensity = 1;
@@ -42,6 +54,15 @@ export class Seat {
 
   get freeSlots(): number {
     return Math.max(0, this.offer.slots - this.running.size);
+  }
+
+  /** An answer has ended while others were waiting. */
+  turnedOver(tookMs: number, now: number): void {
+    this.#aheadUntil = tookMs < AHEAD.answerMs ? now + tookMs : 0;
+  }
+
+  takesAhead(now: number): boolean {
+    return now < this.#aheadUntil && this.running.size < Math.ceil(this.offer.slots * (1 + AHEAD.share));
   }
 
   prefillMs(tokens: number): number {
@@ -56,25 +77,40 @@ export class Seat {
     );
   }
 
+  /** Whether a cold prompt would take neither the slot nor the cached prefix of a conversation that is under way. */
+  welcomes({ promptTokens }: Claim, now: number): boolean {
+    const awaited = this.followUps.awaited(now);
+    if (!this.followUps.likely) return true;
+    const active = [...awaited, ...[...this.running.keys()].map(({ claim }) => claim.promptTokens)];
+    if (active.length === 0) return true;
+    return (
+      active.length < this.offer.slots && active.reduce((sum, tokens) => sum + tokens, promptTokens) <= this.cache.size
+    );
+  }
+
   take(entry: Entry): void {
     const { claim } = entry;
     const tokens = this.#tokensOf(claim);
     this.#heldTokens += tokens;
-    this.running.set(entry, { tokens, expected: claim.prefixes && this.cache.use(claim.prefixes) });
+    this.running.set(entry, { tokens, ...(claim.prefixes && this.cache.use(claim.prefixes)) });
   }
 
   release(entry: Entry, result: Result | undefined, now: number): void {
     const { claim } = entry;
-    const { tokens = 0, expected } = this.running.get(entry) ?? {};
+    const { tokens = 0, before, use } = this.running.get(entry) ?? {};
     this.running.delete(entry);
     this.#heldTokens -= tokens;
     this.usedAt = now;
     this.usedBy = claim.rank;
+    if (use && result?.end === 'answered') {
+      const patienceMs = Math.max((now - (entry.grantedAt ?? now)) * FOLLOW_UP.share, FOLLOW_UP.ms);
+      this.followUps.expect(use, claim.promptTokens, Math.min(patienceMs, this.prefillMs(claim.promptTokens)), now);
+    }
     const usage = result?.usage;
     if (!usage) return;
     this.#peakOutputTokens = Math.max(usage.output, this.#peakOutputTokens * PEAK_DECAY);
     if (usage.estimated) return;
-    if (expected) this.cache.learn(expected, claim.promptTokens, usage);
+    if (before) this.cache.learn(before, claim.promptTokens, usage);
     // In a short prompt, the template is most of the count.
     const density = promptTokensOf(usage) / Math.max(claim.promptTokens, 1000);
     this.#peakDensity = Math.max(1, density, this.#peakDensity * PEAK_DECAY);

@@ -4,6 +4,8 @@ import type { Seat } from './seat.ts';
 
 /** An idle model stays for this part of a load, because a caller that was just answered often asks again at once. */
 const LINGER_SHARE = 0.02;
+/** A swap begins a little before the maximum wait is up, so that our own delays do not add to it. */
+const EARLY_SHARE = 0.9;
 /** Batch work is fed a few lines at a time, so its lane can be empty for a moment. */
 const BATCH_LINGER_MS = 250;
 /** A burst's other models get this long to show up before an empty node goes to a second copy of the first. */
@@ -69,8 +71,8 @@ function lossAt(site: Site, scene: Scene): Loss {
 
 /** Background work waits out a whole load, or a trickle of live requests would pay for two loads each. */
 function lingerMs(demand: Demand, { node, seat, evicted, redundant }: Loss): number {
-  if (redundant) return 0;
   const usedBy = Math.min(...evicted.map((other) => other.usedBy));
+  if (redundant || demand.rank < usedBy) return 0;
   if (demand.rank > usedBy) return node.loadMs(seat);
   return Math.max(node.loadMs(seat) * LINGER_SHARE, demand.rank === BATCH ? BATCH_LINGER_MS : 0);
 }
@@ -101,7 +103,7 @@ function mayLoad(demand: Demand, loss: Loss, scene: Scene): boolean {
 
   // Counted from the last load, so that each load is followed by a whole turn.
   const waitedMs = now - Math.max(demand.since, node.readyAt);
-  if (demand.rank === LIVE) return waitedMs >= demand.maxWaitMs;
+  if (demand.rank === LIVE) return waitedMs >= demand.maxWaitMs * EARLY_SHARE;
   const patienceMs = Math.max(demand.maxWaitMs * BATCH_PATIENCE.maxWaits, loadMs * BATCH_PATIENCE.loads);
   return waitedMs >= patienceMs && !isOwnWork(demand, loss, scene);
 }

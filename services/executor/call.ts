@@ -203,12 +203,20 @@ export class Call implements Dispatcher.DispatchHandler {
     this.#ended = true;
     clearTimeout(this.#linger);
     this.#inflater?.destroy();
-    this.#plan.ended({ head: this.#head(), usage: this.#usage(), failure }, bytes);
+    const tookMs = this.#sentAt && Date.now() - this.#sentAt;
+    this.#plan.ended({ head: this.#head(), usage: this.#usage(), failure, tookMs }, bytes);
   }
 
   #usage(): Report['usage'] {
-    if (this.#reply) return this.#reply.reader.usage();
-    if (this.#sentAt === undefined) return undefined;
-    return unansweredUsage(this.#plan.request.facts, this.order.target.maxOutputTokens, Date.now() - this.#sentAt);
+    const reader = this.#reply?.reader;
+    const seen = reader?.usage();
+    if (this.#sentAt === undefined || (reader && (reader.answering || !seen?.estimated))) return seen;
+    // A model that has shown nothing may have been reasoning all along.
+    const guess = unansweredUsage(
+      this.#plan.request.facts,
+      this.order.target.maxOutputTokens,
+      Date.now() - this.#sentAt,
+    );
+    return seen ? { ...seen, output: Math.max(seen.output, guess.output) } : guess;
   }
 }

@@ -7,15 +7,21 @@ import type { Release } from '../../libs/fleet/lane-worker.ts';
 import type { Order, Report } from '../../libs/fleet/messages.ts';
 import { openExchange } from '../../libs/protocol/exchange.ts';
 import { readRequest } from '../../libs/protocol/request.ts';
-import type { ClientRequest, Failure } from '../../libs/protocol/types.ts';
+import type { ClientRequest, Failure, RequestFacts } from '../../libs/protocol/types.ts';
 import { lackOf } from '../../libs/routing/filters.ts';
 import { causeOf } from '../../libs/telemetry/log.ts';
 import type { Metrics } from '../../libs/telemetry/metrics.ts';
-import { Call } from './call.ts';
+import { Call, type CallPlan } from './call.ts';
 import type { NodeWatch } from './node-watch.ts';
+import { type Entrant, SlotGate } from './slot-gate.ts';
 import type { Upstream } from './upstream.ts';
 
 const DEFAULT_PAUSE_MS = 1000;
+
+const NO_SLOT: Failure = {
+  kind: 'rate_limited',
+  problem: { status: 429, code: 'node_busy', message: 'The node had no free slot.', retryAfterMs: 0 },
+};
 
 function unfit(route: string, reason: string): Failure {
   return {
@@ -40,6 +46,7 @@ export class Calls {
   readonly #dispatcher: Dispatcher;
   readonly #watch: NodeWatch;
   readonly #running = new InFlight<Call>();
+  readonly #gates = new Map<string, SlotGate>();
   readonly #perModel = new Map<string, number>();
   readonly #made: Counter<'lane' | 'result'>;
 
@@ -93,28 +100,46 @@ export class Calls {
     const request = Buffer.isBuffer(work.request)
       ? readRequest(order.protocol, order.path, order.headers, work.request)
       : work.request;
-    const watch = order.target.dialect.kind === 'local' ? this.#watch : undefined;
+    const exchange = openExchange(request, { ...order.target, assemble: upstream.assemble });
+    const plan = { order, request, exchange, mailbox: this.#fleet.link.mailbox };
+    if (order.target.dialect.kind === 'local') {
+      this.#callLocal(work, upstream, plan);
+      return;
+    }
+    const call = new Call({ ...plan, ended: (report, bytes) => this.#report(work, report, bytes) });
+    this.#running.add(order.id, call);
+    call.send(this.#dispatcher, upstream.endpoint);
+  }
+
+  #callLocal(work: Work, upstream: Upstream, plan: Omit<CallPlan, 'ended'>): void {
+    const gate = this.#gates.get(work.lane) ?? new SlotGate();
+    this.#gates.set(work.lane, gate);
+    const entrant: Entrant = {
+      start: () => this.#sendLocal(call, upstream, plan.request.facts),
+      giveUp: () => call.cancel(NO_SLOT),
+    };
     const call: Call = new Call({
-      order,
-      request,
-      exchange: openExchange(request, { ...order.target, assemble: upstream.assemble }),
-      mailbox: this.#fleet.link.mailbox,
-      heard: watch && (() => watch.heard(call)),
+      ...plan,
+      heard: () => this.#watch.heard(call),
       ended: (report, bytes) => {
-        watch?.ended(call, report);
+        this.#watch.ended(call, report);
+        gate.leave(entrant);
         this.#report(work, report, bytes);
       },
     });
-    this.#running.add(order.id, call);
-    if (watch?.isLoaded(order.target.model)) call.modelLoaded();
-    watch?.sent(call, request.facts, upstream.assemble === true);
+    this.#running.add(work.order.id, call);
+    gate.enter(entrant, upstream.slots);
+  }
+
+  #sendLocal(call: Call, upstream: Upstream, facts: RequestFacts): void {
+    if (this.#watch.isLoaded(call.order.target.model)) call.modelLoaded();
+    this.#watch.sent(call, facts, upstream.assemble === true);
     const send = (): void => call.send(this.#dispatcher, upstream.endpoint);
-    const { facts } = request;
     // llama-server drops the tools that a template lacks, and answers as if there had been none.
     if (upstream.inspect && (facts.hasTools || facts.hasImages)) {
       void upstream.inspect().then((takes) => {
         const lack = lackOf(takes, facts);
-        if (lack) call.cancel(unfit(order.route, lack));
+        if (lack) call.cancel(unfit(call.order.route, lack));
         else send();
       });
     } else send();

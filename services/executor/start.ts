@@ -47,15 +47,20 @@ export async function start({ settings, fleet, log, metrics, checks, managed }: 
     run: (order, request, release) => calls.run({ lane, upstream: upstreams.get(lane), order, request, release }),
   });
 
-  // The scheduler sends a node only what it has a slot for. While two processes both schedule, it may be wrong.
+  // The scheduler has chosen this node for a slot that is free, or about to be, so a job is never left to another.
   const nodeServer: LaneServer = {
     hasRoom: () => true,
     reserve: () => () => undefined,
     run: (order, request) => {
       const lane = laneOf(order.target);
-      const { hasRoom, reserve } = slotsOf(lane);
-      const upstream = hasRoom() ? upstreams.get(lane) : undefined;
-      calls.run({ lane, upstream, order, request, release: reserve() });
+      const upstream = upstreams.get(lane);
+      calls.run({
+        lane,
+        upstream: upstream?.slots ? upstream : undefined,
+        order,
+        request,
+        release: slotsOf(lane).reserve(),
+      });
     },
   };
   const laneServer = (queue: string): LaneServer => (queue === server?.queue ? nodeServer : slotsOf(queue));
@@ -122,7 +127,7 @@ export async function start({ settings, fleet, log, metrics, checks, managed }: 
     'slots_busy',
     'Calls that it is making.',
     ['lane'],
-    perLane((lane) => slots.taken(lane)),
+    perLane((lane, upstream) => Math.min(slots.taken(lane), upstream.slots || Infinity)),
   );
 
   return async () => {

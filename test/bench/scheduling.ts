@@ -1,0 +1,42 @@
+// The scheduling workloads, against simulated upstreams. The baseline is the same load sent straight to the same
+// upstreams, round robin, by a client that retries a 429.
+// Usage: npx tsx test/bench/scheduling.ts [--traces DIR] [WORKLOAD...]
+// DIR holds coding-agent.jsonl and mooncake-conversation.jsonl; docs/scheduling.md says where they come from.
+import { parseArgs } from 'node:util';
+import { startOwnRedis } from '../support/own-redis.ts';
+import { fairness, starvation, swaps } from './scheduling/lanes.ts';
+import { prefixes } from './scheduling/prefixes.ts';
+import { limits, providerCache } from './scheduling/providers.ts';
+import { scale } from './scheduling/scale.ts';
+
+const { values, positionals } = parseArgs({ options: { traces: { type: 'string' } }, allowPositionals: true });
+
+const WORKLOADS: Record<string, (redisUrl: string) => Promise<object>> = {
+  'swaps-3': (url) => swaps(url, { nodes: 3, requests: 1200 }),
+  'swaps-1': (url) => swaps(url, { nodes: 1, requests: 400 }),
+  starvation,
+  fairness,
+  ...(values.traces && {
+    agents: (url: string) => prefixes(url, `${values.traces}/coding-agent.jsonl`),
+    chat: (url: string) => prefixes(url, `${values.traces}/mooncake-conversation.jsonl`),
+  }),
+  'provider-cache': providerCache,
+  limits,
+  scale,
+};
+
+const unknown = positionals.find((name) => !Object.hasOwn(WORKLOADS, name));
+if (unknown) throw new Error(`No workload "${unknown}". There are: ${Object.keys(WORKLOADS).join(', ')}.`);
+
+const redis = await startOwnRedis();
+try {
+  for (const name of positionals.length > 0 ? positionals : Object.keys(WORKLOADS)) {
+    const figures = await WORKLOADS[name]!(redis.url);
+    console.log(
+      name,
+      JSON.stringify(figures, (_, value) => (typeof value === 'number' ? Number(value.toPrecision(4)) : value)),
+    );
+  }
+} finally {
+  await redis.stop();
+}
