@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { packagePath } from '../common/package-path.ts';
 import { Thread } from '../common/thread.ts';
+import { derivedFolder } from './derived-cache.ts';
 import { excerpt } from './excerpt.ts';
 import { type Classification, type ClassifierSettings, type Example, type Labels, UNKNOWN_LABELS } from './labels.ts';
 import type { WorkerApi } from './worker.ts';
@@ -34,8 +36,10 @@ export class Classifier {
   #retryMs = FIRST_RETRY_MS;
   #closed = false;
 
-  constructor(options: ClassifierOptions) {
+  constructor(options: ClassifierOptions, report: (line: string) => void = () => {}) {
     this.#options = options;
+    if (!existsSync(derivedFolder(options.cacheDir)))
+      report('Computing the word vectors for labels. This takes about 10 s, once.');
   }
 
   /** Resolves once the new index serves or has failed. Until then, and after a failure, the old one serves. */
@@ -49,7 +53,7 @@ export class Classifier {
 
   async classify(texts: readonly string[]): Promise<Labels[]> {
     try {
-      return await (await this.#serving()).call('classify', texts.map(excerpt));
+      return await (await this.serving()).call('classify', texts.map(excerpt));
     } catch {
       return texts.map(() => UNKNOWN_LABELS);
     }
@@ -57,7 +61,7 @@ export class Classifier {
 
   async inspect(text: string): Promise<Classification> {
     try {
-      return await (await this.#serving()).call('inspect', excerpt(text));
+      return await (await this.serving()).call('inspect', excerpt(text));
     } catch (error) {
       return { ...UNKNOWN_LABELS, neighbors: [], ms: 0, error: (error as Error).message };
     }
@@ -74,7 +78,8 @@ export class Classifier {
     await this.#thread?.close();
   }
 
-  async #serving(): Promise<Thread<WorkerApi>> {
+  /** The thread, once it has an index. */
+  async serving(): Promise<Thread<WorkerApi>> {
     if (this.#examples === undefined) await this.#builds;
     if (this.#thread && this.#examples !== undefined) return this.#thread;
     throw new Error(this.#error ?? 'The classifier is not running.');

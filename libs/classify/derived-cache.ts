@@ -8,6 +8,8 @@ import { writeWhole } from '../common/write-whole.ts';
 const MAX_FILES = 24;
 const CHECKSUM_BYTES = 4;
 
+export const derivedFolder = (cacheDir: string): string => join(cacheDir, 'derived');
+
 export function contentKey(parts: readonly (string | Uint8Array)[]): string {
   const hash = createHash('sha256');
   for (const part of parts) hash.update(`${part.length}:`).update(part);
@@ -43,7 +45,7 @@ export async function derived(
   key: string,
   compute: () => Promise<Float32Array>,
 ): Promise<Float32Array> {
-  const folder = join(cacheDir, 'derived');
+  const folder = derivedFolder(cacheDir);
   const path = join(folder, key);
   const kept = await read(path).catch(() => undefined);
   if (kept) return kept;

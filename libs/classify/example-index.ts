@@ -20,6 +20,8 @@ export interface IndexSource {
   reader: Reader;
   /** Gives the vectors in place of the reader's static ones. */
   embedder?: Embedder;
+  /** The examples' vectors, the user's first, where they come from elsewhere. `classify` then needs each text's too. */
+  vectors?: readonly Float32Array[];
   own: readonly Example[];
   starter: readonly Example[];
   cacheDir: string;
@@ -27,7 +29,7 @@ export interface IndexSource {
 
 export interface ExampleIndex {
   size: number;
-  classify(text: string, k: number): Promise<Omit<Classification, 'ms'>>;
+  classify(text: string, k: number, vector?: Float32Array): Promise<Omit<Classification, 'ms'>>;
 }
 
 async function readAll(examples: readonly Example[], { reader, embedder, cacheDir }: IndexSource): Promise<Reading[]> {
@@ -64,6 +66,7 @@ export async function buildIndex(source: IndexSource): Promise<ExampleIndex> {
   const examples = [...own, ...starter];
   // Read apart, so that a change to the user's examples leaves the starter's vectors in the cache.
   const readings = [...(await readAll(own, source)), ...(await readAll(starter, source))];
+  for (const [row, vector] of source.vectors?.entries() ?? []) (readings[row] as Reading).features.vector = vector;
   const fit = (labels: readonly string[], field: 'task' | 'difficulty'): Promise<LinearModel> =>
     LinearModel.fit(
       labels.length,
@@ -75,10 +78,11 @@ export async function buildIndex(source: IndexSource): Promise<ExampleIndex> {
   const leastSimilarity = starter.length > 0 ? LEAST_SIMILARITY : LEAST_SIMILARITY_WITHOUT_STARTER;
   const seen = new Set(readings.flatMap(({ words }) => words.map(({ id }) => id)));
 
-  async function classify(text: string, k: number): Promise<Omit<Classification, 'ms'>> {
+  async function classify(text: string, k: number, vector?: Float32Array): Promise<Omit<Classification, 'ms'>> {
     const { features, words, text: asked } = reader.read(text);
     if (words.length === 0) return { ...UNKNOWN_LABELS, neighbors: [] };
-    if (embedder) features.vector = await embedder.embed(asked);
+    if (vector) features.vector = vector;
+    else if (embedder) features.vector = await embedder.embed(asked);
 
     const matches = nearest.find(features.vector, k);
     const neighbors = matches.map(({ row, similarity }) => {

@@ -8,7 +8,7 @@ async function read(chunks: Iterable<Uint8Array>) {
 
 it('reads a file from Windows, however its bytes arrive', async () => {
   const file = Buffer.from('\ufeff{"text":"héllo"}\r\n\r\n# a note\r\n{"id":2,"text":"你好"}');
-  expect(await read([...file].map((byte) => Uint8Array.of(byte)))).toEqual([
+  expect(await read([...file].map((byte) => Uint8Array.of(byte)))).toMatchObject([
     { number: 1, text: 'héllo' },
     { number: 4, text: '你好' },
   ]);

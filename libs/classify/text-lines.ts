@@ -5,19 +5,23 @@ export interface TextLine {
   /** Counted from 1, with the lines that are skipped. */
   number: number;
   text: string;
+  /** The whole object. */
+  fields?: Record<string, unknown>;
   /** Never quotes the line. */
   error?: string;
 }
 
 function parse(line: string, number: number): TextLine[] {
   if (/^\s*(#|$)/.test(line)) return [];
-  let text: unknown;
+  let fields: Record<string, unknown>;
   try {
-    text = JSON.parse(line)?.text;
+    fields = JSON.parse(line) ?? {};
   } catch {
     return [{ number, text: '', error: 'not JSON; write one object on each line, such as {"text": "Hello"}' }];
   }
-  return [typeof text === 'string' ? { number, text } : { number, text: '', error: 'no string field "text"' }];
+  // Sibyl's labelled sets call it `prompt`.
+  const text = fields.text ?? fields.prompt;
+  return [typeof text === 'string' ? { number, text, fields } : { number, text: '', error: 'no string field "text"' }];
 }
 
 /** Reads JSONL of `{text}` in groups, as it arrives. Like examples.jsonl, it may have blank lines and # comments. */

@@ -1,4 +1,5 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
+import { inTurn } from '../common/in-turn.ts';
 import { serve } from '../common/thread.ts';
 import type { ClassifierOptions } from './classifier.ts';
 import { buildIndex, type ExampleIndex } from './example-index.ts';
@@ -13,6 +14,8 @@ const { modelDir, cacheDir } = workerData as ClassifierOptions;
 let model: OnnxModel | undefined;
 let reader: Reader | undefined;
 let serving: { index: ExampleIndex; settings: ClassifierSettings } | undefined;
+/** On the vectors of a node's model. The one before stays, for the texts that it has embedded already. */
+let onNode: { id: number; index: ExampleIndex; k: number }[] = [];
 
 async function inspect(text: string): Promise<Classification> {
   if (!serving) throw new Error('The examples are not indexed yet.');
@@ -37,14 +40,11 @@ async function inspect(text: string): Promise<Classification> {
   return { task, difficulty, neighbors, ms };
 }
 
-let turn: Promise<unknown> = Promise.resolve();
-
 /** One text at a time, or a text's clock would run during the model's work on others. */
-function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-  const result = turn.then(work);
-  turn = result.catch(() => {});
-  return result;
-}
+const oneAtATime = inTurn();
+
+const starterOf = async ({ no_starter }: ClassifierSettings): Promise<Example[]> =>
+  no_starter ? [] : starterExamples();
 
 const api = {
   /** Answers with the number of examples in the new index. */
@@ -52,15 +52,15 @@ const api = {
     model ??= await loadOnnxModel(modelDir);
     reader ??= await Reader.load(await StaticEmbedder.load(model, cacheDir));
     const embedder = settings.vectors === 'full' ? fullEmbedder(model) : undefined;
-    const starter = settings.no_starter ? [] : await starterExamples();
+    const starter = await starterOf(settings);
     serving = { index: await buildIndex({ reader, embedder, own, starter, cacheDir }), settings };
     return serving.index.size;
   },
 
-  inspect: (text: string): Promise<Classification> => inTurn(() => inspect(text)),
+  inspect: (text: string): Promise<Classification> => oneAtATime(() => inspect(text)),
 
   classify: (texts: readonly string[]): Promise<Labels[]> =>
-    inTurn(async () => {
+    oneAtATime(async () => {
       const labels: Labels[] = [];
       for (const text of texts) {
         const { task, difficulty } = await inspect(text);
@@ -68,6 +68,35 @@ const api = {
       }
       return labels;
     }),
+
+  /** What each text asks, which is the part to embed. */
+  asked: async (texts: readonly string[]): Promise<string[]> => texts.map((text) => reader?.read(text).text || text),
+
+  async buildOnNode(
+    id: number,
+    settings: ClassifierSettings,
+    own: readonly Example[],
+    vectors: Float32Array[],
+  ): Promise<void> {
+    const index = await buildIndex({
+      reader: reader as Reader,
+      vectors,
+      own,
+      starter: await starterOf(settings),
+      cacheDir,
+    });
+    onNode = [{ id, index, k: settings.k }, ...onNode.slice(0, 1)];
+  },
+
+  async classifyOnNode(
+    id: number,
+    texts: readonly string[],
+    vectors: Float32Array[],
+  ): Promise<Omit<Classification, 'ms'>[]> {
+    const found = onNode.find((built) => built.id === id);
+    if (!found) throw new Error('its index is gone');
+    return Promise.all(texts.map((text, at) => found.index.classify(text, found.k, vectors[at])));
+  },
 };
 
 export type WorkerApi = typeof api;

@@ -3,6 +3,7 @@ import type { Config } from './config.ts';
 import { type FieldPath, shown } from './issue.ts';
 import { listsModel } from './lists-model.ts';
 import { own } from './own.ts';
+import { dialRoute, isProviderRoute } from './provider-routes.ts';
 import { type FileReport, MAX_ISSUES } from './report.ts';
 import type { Profile } from './schemas/profiles.ts';
 import { didYouMean } from './suggest.ts';
@@ -98,6 +99,11 @@ function checkProfile(profile: Profile, path: FieldPath, scope: Scope): void {
       fix: 'name the provider in a rule instead',
     });
   }
+  const saysWhere = profile.rules.some(({ when }) => when.needs_provider !== undefined);
+  if (profile.quality !== undefined && !saysWhere && !dialRoute(profile, config)) {
+    const fix = 'name one in a rule or in fallback, or set calibration.compare';
+    report.error({ path: [...path, 'quality'], cause: 'the profile has no provider to send requests to', fix });
+  }
   let caughtAll = false;
   for (const [index, { when, route }] of profile.rules.entries()) {
     const rulePath = [...path, 'rules', index];
@@ -121,6 +127,13 @@ export function checkProfiles(config: Config, report: FileReport): void {
     report,
   };
   for (const [name, profile] of Object.entries(config.profiles)) checkProfile(profile, ['profiles', name], scope);
+  const { judge, compare } = config.calibration;
+  if (judge !== undefined && !own(config.aliases, judge) && judge.includes('/'))
+    checkRoute(judge, ['calibration', 'judge'], scope);
+  if (compare !== undefined && !isProviderRoute(compare, config)) {
+    const fix = 'write <provider>/<model>, with a provider of providers.yaml';
+    report.warn({ path: ['calibration', 'compare'], cause: 'is not a provider route, so nothing is compared', fix });
+  }
   for (const [index, word] of config.sensitive_words.entries()) {
     if (!/^[“‘„].*[”’“]$/.test(word)) continue;
     report.error({

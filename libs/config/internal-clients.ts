@@ -4,7 +4,7 @@ import { type Client, clientSchema } from './schemas/clients.ts';
 const DEFAULT_OPTIMIZER_USD = 1;
 
 /** A caller inside the gateway. It has no key, and no client of clients.yaml can have its name. $0 keeps it local. */
-function internalClient(name: `@${string}`, daily_usd: number): Client {
+export function internalClient(name: `@${string}`, daily_usd: number): Client {
   const policy = daily_usd > 0 ? 'hybrid' : 'local-only';
   return { ...clientSchema.parse({ name: 'internal', policy, budget: { daily_usd } }), name };
 }

@@ -2,7 +2,8 @@ import { isProviderLane } from '../fleet/advert.ts';
 import { toUsd } from '../pricing/money.ts';
 import type { Nanos, Usage } from '../pricing/types.ts';
 import { promptTotal } from '../protocol/reply/tally.ts';
-import type { AttemptRecord, Decision } from '../records/decision-log.ts';
+import type { AttemptRecord, Decision, LoggedFeatures } from '../records/decision-log.ts';
+import type { Plan } from '../routing/types.ts';
 import type { Attempted, Job, Outcome } from './types.ts';
 
 const MAX_NAME_CHARS = 200;
@@ -28,6 +29,20 @@ const isUnpriced = ({ lane, usage, nanos, surcharged }: Attempted): boolean =>
 /** What a request's attempts cost together. Undefined if one of them has no price. */
 export function costOf(attempts: readonly Attempted[]): Nanos | undefined {
   return attempts.some(isUnpriced) ? undefined : attempts.reduce((total, { nanos }) => total + (nanos ?? 0), 0);
+}
+
+function loggedFeatures({ request: { facts }, hint }: Job, { sensitive, forecast }: Plan): LoggedFeatures {
+  return {
+    hint: hint === 'auto' ? undefined : hint,
+    sensitive,
+    stream: facts.stream || undefined,
+    has_images: facts.hasImages || undefined,
+    has_tools: facts.hasTools || undefined,
+    json_schema: facts.jsonSchema || undefined,
+    prompt_tokens: facts.promptTokens,
+    max_tokens: facts.maxOutputTokens,
+    forecast,
+  };
 }
 
 /** The decision log's line for a request. Tokens and cost cover all of its attempts. */
@@ -62,5 +77,6 @@ export function decisionOf(job: Job, outcome: Outcome, now: number): Decision {
     batch: job.batch?.id,
     tags: job.marks?.tags,
     cache,
+    features: plan && loggedFeatures(job, plan),
   };
 }

@@ -1,4 +1,6 @@
 import { AnswerCache } from '../answer-cache/answer-cache.ts';
+import { calibrates } from '../calibration/sample.ts';
+import { Sampler } from '../calibration/sampler.ts';
 import { sleep } from '../common/abortable.ts';
 import { GatewayError, INTERNAL_PROBLEM } from '../common/gateway-error.ts';
 import { Attempts } from '../fleet/attempts.ts';
@@ -32,6 +34,7 @@ export class Dispatcher {
   readonly #planner: Planner;
   readonly #judge: TierJudge;
   readonly #recorder: Recorder;
+  readonly #sampler: Sampler;
   readonly #cache: AnswerCache;
 
   constructor(fleet: Fleet, dataDir: string, metrics: Metrics) {
@@ -43,7 +46,8 @@ export class Dispatcher {
       ledger: new Ledger(link, dataDir),
     };
     this.#cache = new AnswerCache(link);
-    this.#planner = new Planner(fleet);
+    this.#planner = new Planner(fleet, dataDir);
+    this.#sampler = new Sampler(link, dataDir);
     this.#judge = new TierJudge(link, dataDir, (job, plan) => this.run(job, () => {}, plan));
     this.#recorder = new Recorder(this.#means, dataDir, metrics);
   }
@@ -64,7 +68,9 @@ export class Dispatcher {
 
   /** Never rejects. Every outcome is on record by the time that it is returned. */
   async run(job: Job, sink: Sink, planned?: Plan): Promise<Outcome> {
-    const outcome = await this.#serve(job, sink, planned);
+    const outcome = await (calibrates(job.client)
+      ? this.#sampler.watch(job, sink, (through) => this.#serve(job, through, planned))
+      : this.#serve(job, sink, planned));
     this.#recorder.record(job, outcome);
     return outcome;
   }
@@ -123,6 +129,7 @@ export class Dispatcher {
       this.#means.places.stop(),
       this.#means.ledger.close(),
       this.#recorder.close(),
+      this.#sampler.close(),
       this.#judge.close(),
     ]);
   }

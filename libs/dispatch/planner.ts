@@ -1,3 +1,5 @@
+import { calibrates } from '../calibration/sample.ts';
+import { Forecaster } from '../calibration/scorer-file.ts';
 import { excerpt } from '../classify/excerpt.ts';
 import { type Labels, UNKNOWN_LABELS } from '../classify/labels.ts';
 import type { Fleet } from '../fleet/fleet.ts';
@@ -5,6 +7,7 @@ import { StoredAnswers } from '../fleet/stored-answers.ts';
 import { ToolLoops } from '../fleet/tool-loops.ts';
 import { question, turnKey } from '../protocol/question.ts';
 import { storedIds } from '../protocol/stored.ts';
+import { findLocalModel } from '../routing/local-models.ts';
 import { profileNamed } from '../routing/model-name.ts';
 import { needsLabels } from '../routing/plan.ts';
 import { findSecrets } from '../routing/secrets/scan.ts';
@@ -20,8 +23,10 @@ export class Planner {
   readonly #loops: ToolLoops;
   readonly #stored: StoredAnswers;
   readonly #tiers: TierPicker;
+  readonly #forecaster: Forecaster;
 
-  constructor(fleet: Fleet) {
+  constructor(fleet: Fleet, dataDir: string) {
+    this.#forecaster = new Forecaster(dataDir);
     this.#fleet = fleet;
     this.#tiers = new TierPicker(fleet);
     this.#loops = new ToolLoops(fleet.link.store);
@@ -36,9 +41,17 @@ export class Planner {
     envelope.loopRoute = loop?.route;
     const named = request.conversation.storedIds;
     if (named) envelope.storedAt = await this.#stored.routeOf(client.name, named);
-    if (needsLabels(envelope, config)) envelope.labels = labels ?? loop?.labels ?? (await this.#labels(job));
-    if (profileNamed(request.facts.model, config)?.usesTiers)
-      envelope.tier = await this.#tiers.pick(job, envelope, judge);
+    const profile = profileNamed(request.facts.model, config);
+    // Calibration learns by label, also where no rule tests one yet.
+    if (needsLabels(envelope, config) || (profile && calibrates(client))) {
+      envelope.labels = labels ?? loop?.labels ?? (await this.#labels(job));
+    }
+    const local =
+      profile?.usesForecast && findLocalModel(profile.local_model, config, this.#fleet.link.presence.census);
+    if (local && envelope.labels) {
+      envelope.forecast = await this.#forecaster.forecast(local.id, excerpt(question(request)), envelope.labels);
+    }
+    if (profile?.usesTiers) envelope.tier = await this.#tiers.pick(job, envelope, judge);
     return envelope;
   }
 

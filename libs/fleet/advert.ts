@@ -1,6 +1,6 @@
 import type { OfferedModel } from '../llama/offer.ts';
 
-export const ROLES = ['ingress', 'classifier', 'router', 'executor', 'batcher', 'control'] as const;
+export const ROLES = ['ingress', 'classifier', 'router', 'executor', 'batcher', 'calibration', 'control'] as const;
 export type Role = (typeof ROLES)[number];
 
 export interface NodeAdvert {

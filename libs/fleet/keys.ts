@@ -120,6 +120,26 @@ export class Keys {
     return this.#key('stored', client, 'order');
   }
 
+  /** Hash: for each of a calibrating client's recent requests, its labels and the model that it tells about. */
+  receipts(client: string): string {
+    return this.#key('receipts', client, 'subjects');
+  }
+
+  /** List: the same requests, newest first. */
+  receiptOrder(client: string): string {
+    return this.#key('receipts', client, 'order');
+  }
+
+  /** List: clients' feedback, until the calibration worker has it on disk. */
+  get reports(): string {
+    return this.#key('reports');
+  }
+
+  /** String: the process that has a duty. */
+  duty(name: string): string {
+    return this.#key('duty', name);
+  }
+
   /** String: the route that serves one tool loop. */
   loop(client: string, turn: string): string {
     return this.#key('loop', client, turn);

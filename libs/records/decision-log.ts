@@ -1,4 +1,6 @@
 import { join } from 'node:path';
+import type { Forecast } from '../outcomes/scorer.ts';
+import type { Hint } from '../routing/types.ts';
 import { LineWriter } from './line-writer.ts';
 
 export interface AttemptRecord {
@@ -12,6 +14,16 @@ export interface AttemptRecord {
   completion_tokens?: number;
   cost_usd?: number;
   error?: string;
+}
+
+/** What rules could test, beside the labels, so that a request can be routed again. What is absent was false. */
+export interface LoggedFeatures
+  extends Partial<Record<'sensitive' | 'stream' | 'has_images' | 'has_tools' | 'json_schema', true>> {
+  hint?: Hint;
+  /** The estimate, not an upstream's count. */
+  prompt_tokens?: number;
+  max_tokens?: number;
+  forecast?: Forecast;
 }
 
 /** One line of decisions.jsonl: Sibyl's fields, then ours. It holds no text of a prompt or an answer. */
@@ -46,6 +58,7 @@ export interface Decision {
   batch?: string;
   tags?: readonly string[];
   cache?: 'hit' | 'miss';
+  features?: LoggedFeatures;
 }
 
 export const decisionsPath = (dataDir: string): string => join(dataDir, 'decisions.jsonl');

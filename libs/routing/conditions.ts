@@ -1,5 +1,6 @@
 import type { Labels } from '../classify/labels.ts';
 import type { Conditions } from '../config/schemas/profiles.ts';
+import { needsProvider } from '../outcomes/needs-provider.ts';
 import type { Envelope, Hint, LocalModel } from './types.ts';
 
 /** What rules can test, under the names that rules and `explain` use. What is absent is unknown. */
@@ -24,8 +25,8 @@ export interface Condition {
   objection(features: Features): string;
 }
 
-export function featuresOf(envelope: Envelope, localModel: LocalModel | undefined): Features {
-  const { facts, labels } = envelope;
+export function featuresOf(envelope: Envelope, localModel: LocalModel | undefined, quality?: number): Features {
+  const { facts, labels, forecast } = envelope;
   return {
     client: envelope.client,
     hint: envelope.hint,
@@ -38,6 +39,7 @@ export function featuresOf(envelope: Envelope, localModel: LocalModel | undefine
     max_tokens: facts.maxOutputTokens ?? 0,
     local_ready: localModel?.loaded ?? false,
     local_context: localModel?.context,
+    needs_provider: forecast && needsProvider(forecast, quality),
     task: labels?.task ?? 'unknown',
     difficulty: labels?.difficulty ?? 'unknown',
   };

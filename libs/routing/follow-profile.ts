@@ -88,7 +88,7 @@ export function followProfile(profile: CompiledProfile, situation: Situation, ve
   const model = findLocalModel(profile.local_model, config, fleet);
   const resolve = resolverOf(model, config, fleet, envelope.tier?.tier);
   const local = resolve('local');
-  const features = featuresOf(envelope, model);
+  const features = featuresOf(envelope, model, profile.quality);
   const passedOver: Objection[] = [];
 
   const matched = profile.rules.find((rule) => {

@@ -37,6 +37,8 @@ function filteredPlan(candidates: readonly Candidate[], passedOver: readonly Obj
   const plan: Plan = { routes, removed: objections.map(toRemoval), localWaitMs: 0 };
   if (routes.length === 0) plan.refusal = toRefusal(objections);
   if (situation.envelope.labels) plan.labels = situation.envelope.labels;
+  if (situation.envelope.forecast) plan.forecast = situation.envelope.forecast;
+  if (situation.envelope.findings.length > 0) plan.sensitive = true;
   return plan;
 }
 
@@ -79,7 +81,7 @@ export function makePlan(envelope: Envelope, config: Config, fleet: FleetView): 
   return decide(envelope, config, fleet).plan;
 }
 
-/** Whether the request asks for a profile that has a rule on task or difficulty. */
+/** Whether the request asks for a profile that has a rule on task or difficulty, or on what is forecast from them. */
 export function needsLabels({ facts }: Envelope, config: Config): boolean {
   return takesProfiles(facts.protocol) && profileNamed(facts.model, config)?.testsLabels === true;
 }

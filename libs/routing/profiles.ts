@@ -1,6 +1,7 @@
 import type { Profile, Rule } from '../config/schemas/profiles.ts';
 import { TIER_ROUTE } from '../config/tier-routes.ts';
 import { type Condition, compileConditions } from './conditions.ts';
+import { rulesWithDial } from './dial.ts';
 import { perConfig } from './per-config.ts';
 
 export interface CompiledRule extends Rule {
@@ -11,6 +12,7 @@ export interface CompiledProfile extends Omit<Profile, 'rules'> {
   name: string;
   rules: readonly CompiledRule[];
   testsLabels: boolean;
+  usesForecast: boolean;
   usesTiers: boolean;
 }
 
@@ -20,7 +22,8 @@ function compileProfile(name: string, profile: Profile): CompiledProfile {
     name,
     rules: profile.rules.map(({ name, when, route }) => ({ name, when, route, conditions: compileConditions(when) })),
     usesTiers: profile.rules.some(({ route }) => route === TIER_ROUTE),
-    testsLabels: profile.rules.some(({ when }) => when.task !== undefined || when.difficulty !== undefined),
+    usesForecast: profile.rules.some(({ when }) => when.needs_provider !== undefined),
+    testsLabels: profile.rules.some(({ when }) => (when.task ?? when.difficulty ?? when.needs_provider) !== undefined),
   };
 }
 
@@ -28,7 +31,7 @@ function compileProfile(name: string, profile: Profile): CompiledProfile {
 export const profilesOf = perConfig((config) => {
   const profiles = new Map<string, CompiledProfile>();
   for (const [name, profile] of Object.entries(config.profiles)) {
-    const compiled = compileProfile(name, profile);
+    const compiled = compileProfile(name, { ...profile, rules: rulesWithDial(profile, config) });
     profiles.set(`auto:${name}`, compiled);
     if (name === 'auto') profiles.set(name, compiled);
   }

@@ -1,5 +1,6 @@
 import type { Labels } from '../classify/labels.ts';
 import type { Problem } from '../common/gateway-error.ts';
+import type { Forecast } from '../outcomes/scorer.ts';
 import type { Dialect, RequestFacts } from '../protocol/types.ts';
 import type { TierDecision } from './tiers/types.ts';
 
@@ -27,6 +28,8 @@ export interface Envelope {
   /** What to classify; present only while labels are needed. */
   text?: string;
   labels?: Labels;
+  /** Present if the profile tests `needs_provider`, and its local model has a scorer. */
+  forecast?: Forecast;
   /** Present if the request gets as far as a rule whose route is `tier`. */
   tier?: TierDecision;
   /** The route that served this tool loop so far. */
@@ -95,6 +98,9 @@ export interface Plan {
   refusal?: Problem;
   /** How long a local route may take to start answering while another route follows it. */
   localWaitMs: number;
+  /** These two are for the decision log. */
+  sensitive?: true;
+  forecast?: Forecast;
   tier?: TierDecision;
   labels?: Labels;
 }

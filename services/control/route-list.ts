@@ -1,4 +1,5 @@
 import type { Control } from './control.ts';
+import { addCalibrationRoutes } from './routes/calibration.ts';
 import { addCatalogRoutes } from './routes/catalog.ts';
 import { addClientRoutes } from './routes/clients.ts';
 import { addExplainRoute } from './routes/explain.ts';
@@ -17,6 +18,7 @@ export const ROUTES: readonly ((api: SystemApi, control: Control) => void)[] = [
   addClientRoutes,
   addProviderRoutes,
   addRoutingRoutes,
+  addCalibrationRoutes,
   addCatalogRoutes,
   addOpenWebUiRoute,
   addRecordRoutes,

@@ -5,6 +5,7 @@ import { Bookkeeper } from './bookkeeper.ts';
 import { ConfigWatcher } from './config-watcher.ts';
 import type { Control } from './control.ts';
 import { updatePricesDaily } from './price-updates.ts';
+import { applyAutomatically } from './proposals.ts';
 import { ROUTES } from './route-list.ts';
 import { SystemApi } from './system-api.ts';
 
@@ -17,6 +18,7 @@ export async function start(host: Host): Promise<Stop> {
   const stopUpdates = updatePricesDaily(host, catalog);
   const writer = new ConfigWriter(host.settings, watcher, host.log);
   const control: Control = { ...host, writer, watcher, bookkeeper, catalog };
+  const stopApplying = applyAutomatically(control);
   host.listener.register(
     async (scope) => {
       const api = new SystemApi(scope, host, writer);
@@ -27,6 +29,7 @@ export async function start(host: Host): Promise<Stop> {
   await host.fleet.link.presence.setRole('control', true);
   return async () => {
     stopUpdates();
+    await stopApplying();
     await Promise.all([watcher.stop(), bookkeeper.stop()]);
   };
 }

@@ -17,6 +17,7 @@ import { authenticate } from './authenticate.ts';
 import { asksForBackground, createBackgroundResponse } from './background-responses.ts';
 import { addDeferredRoutes } from './batch-routes.ts';
 import { COUNT_TOKENS, errorProtocol, isLocalEndpoint } from './endpoints.ts';
+import { addFeedbackRoute } from './feedback.ts';
 import type { LiveRequests } from './live-requests.ts';
 import { problemHeaders } from './response.ts';
 
@@ -87,6 +88,7 @@ export function addRoutes(api: FastifyInstance, host: Host, live: LiveRequests):
   }
   addDeferredRoutes(api, host, batches);
   api.post(COUNT_TOKENS, async (request) => ({ input_tokens: read('messages', request).facts.promptTokens }));
+  addFeedbackRoute(api, host);
 
   const modelsOf = ({ caller }: FastifyRequest): ReturnType<typeof listModels> =>
     listModels(caller.client, caller.config, presence.census);

@@ -53,6 +53,12 @@ const profileSchema = z.strictObject({
   ),
   rules: z.array(ruleSchema).default([]).describe('The first rule that matches picks the route.'),
   fallback: z.array(routeSchema).default([]).describe('Routes to try, in order, when the chosen one fails.'),
+  quality: z
+    .number()
+    .gt(0, 'give a share such as 0.95')
+    .max(1, 'give a share such as 0.95')
+    .optional()
+    .describe("Sends a provider the smallest share of requests that keeps this much of the provider's quality."),
   local_wait_seconds: integerWithDefault(30, 3600).describe(
     'How long a local model may take to start answering when another route follows it.',
   ),
@@ -62,9 +68,9 @@ const profileSchema = z.strictObject({
 });
 
 const classifierSchema = z.strictObject({
-  model: unsetIfEmpty(z.string()).describe("Sibyl's embedding model. Not used."),
+  model: unsetIfEmpty(z.string()).describe('An embedding model on a node, in place of the built-in one.'),
   k: integerWithDefault(5, 50).describe('How many of the nearest examples vote.'),
-  prefix: textOfAtMost(1000).optional().describe("Sibyl's instruction to its embedding model. Not used."),
+  prefix: textOfAtMost(1000).optional().describe('Goes before each text that `model` embeds.'),
   timeout_ms: integerWithDefault(300, 10_000).describe('The time limit for computing the labels of one text.'),
   vectors: z
     .enum(['static', 'full'])
@@ -85,7 +91,10 @@ const calibrationSchema = z.strictObject({
   keep_days: integerWithDefault(14, 365).describe('How many days a sample is kept.'),
   max_samples: integerWithDefault(2000, 100_000).describe('The most samples kept. The oldest go first.'),
   no_seed: z.boolean().default(false).describe('Skips the first measurement of a new local model.'),
-  auto_apply: z.boolean().default(false).describe('Applies a proposed rule whose route the profile already names.'),
+  auto_apply: z
+    .boolean()
+    .default(false)
+    .describe('Applies a proposed rule that its interval supports and whose route the profile already names.'),
 });
 
 const fingerprintSchema = z

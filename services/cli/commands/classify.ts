@@ -1,30 +1,20 @@
-import { createReadStream, existsSync, statSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { Command } from 'commander';
 import { TierClassifier } from '../../../libs/cascade/tier-classifier.ts';
-import { Classifier } from '../../../libs/classify/classifier.ts';
+import type { Classifier } from '../../../libs/classify/classifier.ts';
 import { type Labels, UNKNOWN_LABELS } from '../../../libs/classify/labels.ts';
-import { readTextLines, type TextLine } from '../../../libs/classify/text-lines.ts';
+import type { TextLine } from '../../../libs/classify/text-lines.ts';
 import type { Config } from '../../../libs/config/config.ts';
-import { formatIssue, loadConfig } from '../../../libs/config/load.ts';
-import { parseConfig } from '../../../libs/config/parse.ts';
 import { readSettings } from '../../../libs/config/settings.ts';
 import { tierConfigOf } from '../../../libs/config/tier-routes.ts';
 import { fleetTiersOf } from '../../../libs/routing/tier-route.ts';
 import { cascade } from '../../../libs/routing/tiers/cascade.ts';
-import { ensureEmbeddingModel } from '../../../libs/setup/embedding-model.ts';
+import { linesIn, readConfig, withClassifier } from '../offline.ts';
 
 interface Flags {
   config?: string;
   neighbors?: boolean;
   tier: boolean;
-}
-
-/** Labels need no configuration, so only a folder that the user named has to exist. */
-async function readConfig(dir: string, named: boolean): Promise<Config> {
-  const { config, errors } = named || existsSync(dir) ? await loadConfig(dir, {}) : parseConfig({});
-  if (!config) throw new Error([`${dir} is not valid:`, ...errors.map(formatIssue)].join('\n'));
-  return config;
 }
 
 async function label(classifier: Classifier, texts: string[], flags: Flags): Promise<Labels[]> {
@@ -50,16 +40,13 @@ function answer({ number, error }: TextLine, labels: Labels | undefined, tier?: 
 }
 
 async function classify(file: string, flags: Flags): Promise<void> {
-  if (file !== '-' && (!existsSync(file) || statSync(file).isDirectory()))
-    throw new Error(`There is no file at ${file}.`);
+  const input = linesIn(file);
   const settings = readSettings(flags, process.env);
-  const config = await readConfig(settings.configDir, flags.config !== undefined);
-  const modelDir = await ensureEmbeddingModel(settings, console.error);
-  const classifier = new Classifier({ modelDir, cacheDir: settings.cacheDir });
+  const config = await readConfig(settings, flags);
   const tierClassifier = new TierClassifier(tierConfigOf(config), settings, console.error);
 
-  async function* answers(): AsyncGenerator<string> {
-    for await (const lines of readTextLines(file === '-' ? process.stdin : createReadStream(file))) {
+  async function* answers(classifier: Classifier): AsyncGenerator<string> {
+    for await (const lines of input) {
       const texts = lines.map(({ text }) => text);
       const [labels, tiers] = await Promise.all([
         label(classifier, texts, flags),
@@ -71,12 +58,9 @@ async function classify(file: string, flags: Flags): Promise<void> {
     }
   }
 
-  try {
-    void classifier.configure(config.classifier, config.examples);
-    await pipeline(answers, process.stdout, { end: false });
-  } finally {
-    await Promise.all([classifier.close(), tierClassifier.close()]);
-  }
+  await withClassifier(settings, config, (classifier) =>
+    pipeline(answers(classifier), process.stdout, { end: false }),
+  ).finally(() => tierClassifier.close());
 }
 
 export function command(): Command {

@@ -10,7 +10,7 @@ import { savedServer } from '../../../libs/setup/saved-server.ts';
 import { startStarter } from '../../../libs/setup/starter.ts';
 import { causeOf } from '../../../libs/telemetry/log.ts';
 
-const ROLES_WITH_DATA: readonly Role[] = ['ingress', 'batcher', 'control'];
+const ROLES_WITH_DATA: readonly Role[] = ['ingress', 'batcher', 'calibration', 'control'];
 
 interface Prepared {
   redisUrl: string;

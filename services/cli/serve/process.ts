@@ -18,6 +18,7 @@ const STARTERS: readonly [Role, () => Promise<{ start: StartRole }>][] = [
   ['router', () => import('../../router/start.ts')],
   ['classifier', () => import('../../classifier/start.ts')],
   ['executor', () => import('../../executor/start.ts')],
+  ['calibration', () => import('../../calibration/start.ts')],
   ['ingress', () => import('../../ingress/start.ts')],
   ['batcher', () => import('../../batcher/start.ts')],
 ];

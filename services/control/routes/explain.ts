@@ -29,8 +29,8 @@ const answer = z.looseObject({
   removed: z.array(z.object({ route: z.string(), filter: z.string(), reason: z.string() })),
 });
 
-export function addExplainRoute(api: SystemApi, { fleet }: Control): void {
-  const planner = new Planner(fleet);
+export function addExplainRoute(api: SystemApi, { fleet, settings }: Control): void {
+  const planner = new Planner(fleet, settings.dataDir);
   api.route(
     { method: 'POST', path: '/router/explain', summary: 'Say where a request would go, and why', body, answer },
     async ({ body: data }) => {

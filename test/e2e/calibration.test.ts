@@ -1,0 +1,230 @@
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { writeConfig } from '../support/config-folder.ts';
+import type { Gateway } from '../support/gateway.ts';
+import { runCli } from '../support/run-cli.ts';
+import { until } from '../support/until.ts';
+import { errorOf, nextCall, type Scene, useGateway } from '../support/use-gateway.ts';
+import type { Call } from '../upstreams/core/call.ts';
+
+const sum = (n: number) => `What is ${n + 3} times 7?`;
+const greeting = (n: number) => `Hello, how are you today? I am visitor ${n}.`;
+const isJudging = (call: Call) => call.raw.includes('answer_a');
+
+/** The local model gets every sum wrong. The judge prefers a right answer, and else whichever comes first. */
+function act({ node, provider }: Scene) {
+  node.script = ({ raw }) => ({ text: raw.includes('times 7') ? 'wrong' : 'right' });
+  provider.script = (call) => {
+    if (!isJudging(call)) return { text: 'right' };
+    const { answer_a } = JSON.parse(call.json.messages[1].content);
+    return { text: `{"winner": "${answer_a === 'right' ? 'A' : 'B'}"}` };
+  };
+}
+
+async function report(gateway: Gateway): Promise<any> {
+  return (await gateway.system('GET', '/router/calibration')).json();
+}
+
+function reportWhen(gateway: Gateway, holds: (report: any) => boolean): Promise<any> {
+  return until(`the report shows ${holds}`, () => report(gateway).then((found) => holds(found) && found), 60_000);
+}
+
+async function send(gateway: Gateway, count: number, text: (n: number) => string, model = 'auto'): Promise<string[]> {
+  const ids = Array.from({ length: count }, async (_, n) => {
+    const response = await gateway.chat(model, text(n));
+    await response.text();
+    return response.headers.get('x-turnout-request-id')!;
+  });
+  return Promise.all(ids);
+}
+
+async function routeOf(gateway: Gateway, content: string, model = 'auto'): Promise<string> {
+  const request = { model, messages: [{ role: 'user', content }] };
+  return ((await (await gateway.system('POST', '/router/explain', { client: 'app', request })).json()) as any).route;
+}
+
+const WRONG_RULES = `calibration: { sample_rate: 1, daily_usd: 0.5, no_seed: true, auto_apply: true }
+profiles:
+  auto:
+    local_model: small
+    rules:
+      # Sums are easy, surely.
+      - { name: sums stay here, when: { task: [math] }, route: local }
+      - { name: the rest, route: acme/big }
+  dial:
+    local_model: small
+    quality: 0.95
+    fallback: [acme/big]
+`;
+
+describe('a fleet with two workers and the wrong rules', { timeout: 120_000 }, () => {
+  const scene = useGateway({
+    layout: [['ingress', 'classifier', 'router', 'executor', 'control'], ['calibration'], ['calibration']],
+    clients: { app: { calibrate: true }, other: { calibrate: true }, plain: {} },
+    files: { 'profiles.yaml': WRONG_RULES },
+  });
+
+  test('corrects both rules within its budget, and pays for nothing twice', async () => {
+    const { gateway, provider } = scene;
+    act(scene);
+    expect([await routeOf(gateway, sum(0)), await routeOf(gateway, greeting(0))]).toEqual(['local/small', 'acme/big']);
+    await send(gateway, 50, sum);
+    await send(gateway, 50, greeting);
+
+    await until(
+      'the rules are corrected',
+      async () => (await gateway.metric('calibration_auto_applied_total')) === 2,
+      90_000,
+    );
+    expect([await routeOf(gateway, sum(99)), await routeOf(gateway, greeting(99))]).toEqual([
+      'acme/big',
+      'local/small',
+    ]);
+    expect(await readFile(join(gateway.configDir, 'profiles.yaml'), 'utf8')).toContain('# Sums are easy, surely.');
+
+    expect(provider.calls.filter(isJudging)).toHaveLength(200);
+    expect(provider.calls).toHaveLength(300);
+    const billed = provider.calls.filter((call) => isJudging(call) || call.raw.includes('times 7'));
+    const { cells, spent_today_usd, judged } = await report(gateway);
+    expect(judged).toBe(100);
+    expect(spent_today_usd).toBeCloseTo(
+      billed.reduce((usd, { dollars }) => usd + dollars, 0),
+      6,
+    );
+    expect(spent_today_usd).toBeLessThan(0.5);
+    expect(cells).toMatchObject([
+      { task: 'chat', local_ok_rate: 1, ties: 50, disagreements: 50 },
+      { task: 'math', local_ok_rate: 0, ties: 0 },
+    ]);
+  });
+
+  test('the dial sends a provider only what the local model fails', async () => {
+    const { dials } = await reportWhen(scene.gateway, ({ dials }) => dials[1]?.outcomes === 100);
+    expect(dials[1].chosen.provider_share).toBeCloseTo(0.45, 1);
+    expect(dials[1].curve.at(-1)).toMatchObject({ provider_share: 1, quality: 1 });
+    await until(
+      'the scorer serves',
+      async () => (await routeOf(scene.gateway, 'Hello there!', 'auto:dial')) === 'local/small',
+    );
+    await until('and sends sums', async () => (await routeOf(scene.gateway, sum(20), 'auto:dial')) === 'acme/big');
+  });
+
+  test('replay shows what the corrected rules would have changed', async () => {
+    const { configDir, dataDir } = scene.gateway;
+    const { out } = await runCli(['replay', '--config', configDir, '--data', dataDir, '--json']);
+    expect(JSON.parse(out)).toMatchObject({ requests: 100, changed: 100, unsure: 0 });
+    expect(JSON.parse(out).changes).toContainEqual(
+      expect.objectContaining({ to: 'local/small', requests: 50, after_usd: 0 }),
+    );
+  });
+
+  test('feedback moves a cell back, at no cost, and only its own client may give it', async () => {
+    const { gateway, provider } = scene;
+    const text = await readFile(join(gateway.configDir, 'profiles.yaml'), 'utf8');
+    await gateway.configure({ files: { 'profiles.yaml': text.replace('sample_rate: 1', 'sample_rate: 0') } });
+    const calls = provider.calls.length;
+    const ids = await send(gateway, 15, greeting);
+    const tell = (body: object, client = 'app') => gateway.post('/v1/feedback', body, { client });
+
+    expect((await tell({ id: ids[0], ok: false }, 'other')).status).toBe(404);
+    expect((await tell({ id: ids[0], ok: false }, 'plain')).status).toBe(403);
+    expect((await errorOf(await tell({ id: ids[0], score: 2 }))).message).toContain('`score`');
+    for (const id of [...ids, ...ids]) expect((await tell({ id, ok: false })).status).toBe(200);
+
+    await until('the cell is moved back', async () => (await routeOf(gateway, greeting(0))) === 'acme/big');
+    expect((await report(gateway)).cells[0]).toMatchObject({ comparisons: 65, feedback: 15 });
+    expect(provider.calls).toHaveLength(calls);
+  });
+
+  test('the other worker takes over, and DELETE forgets everything', async () => {
+    const { gateway } = scene;
+    for (const worker of gateway.withRole('calibration')) {
+      if ((await worker.metrics()).includes('samples{state="judged"} 100')) await worker.stop();
+    }
+    expect(gateway.withRole('calibration')).toHaveLength(1);
+    await until('it has', async () => (await gateway.metric('calibration_samples', { state: 'judged' })) === 100);
+    expect((await gateway.system('DELETE', '/router/calibration')).status).toBe(204);
+    expect(await report(gateway)).toMatchObject({ samples: 0, cells: [], dials: [] });
+  });
+});
+
+describe('one process', { timeout: 60_000 }, () => {
+  const clients = {
+    app: { calibrate: true, allow_sensitive: true },
+    plain: {},
+    home: { policy: 'local-only', calibrate: true },
+  };
+  const profiles = (calibration: object, more = {}) => ({
+    calibration: { sample_rate: 1, daily_usd: 0, no_seed: true, ...calibration },
+    profiles: { auto: { local_model: 'small', fallback: ['acme/big'] } },
+    ...more,
+  });
+  const scene = useGateway({ clients, profiles: profiles({}), node: { models: { small: { slots: 1 } } } });
+  const folder = () => join(scene.gateway.dataDir, 'calibration', 'samples');
+
+  test('samples each protocol, streamed or not, and nothing that is private', async () => {
+    const { gateway, provider } = scene;
+    await gateway.chat('auto', `DB_PASSWORD=${['vK8', 'q2Lr9', 'xWz41'].join('')}`);
+    await gateway.chat('auto', 'Hello', {}, { headers: { 'x-sibyl-route': 'local' } });
+    await gateway.chat('auto', 'Hello', {}, { client: 'plain' });
+    await gateway.chat('auto', 'Hello', {}, { client: 'home' });
+    for (const stream of [false, true]) {
+      const asked = { model: 'auto', stream };
+      const messages = [{ role: 'user', content: 'Tell me of Bluebird' }];
+      await (await gateway.post('/v1/chat/completions', { ...asked, messages })).text();
+      await (await gateway.post('/v1/messages', { ...asked, messages, max_tokens: 100 })).text();
+      await (await gateway.post('/v1/responses', { ...asked, input: 'Hello' })).text();
+    }
+    await reportWhen(gateway, ({ pending, status }) => pending === 6 && status.reason?.includes('daily_usd is 0'));
+    for (const name of await readdir(folder())) {
+      expect((await stat(join(folder(), name))).mode & 0o777).toBe(0o600);
+      expect(JSON.parse(await readFile(join(folder(), name), 'utf8')).texts.local).toBe('Hello from small.');
+    }
+    expect(provider.calls).toHaveLength(0);
+  });
+
+  test('a sample that has become sensitive is deleted, not sent', async () => {
+    const { gateway, provider } = scene;
+    act(scene);
+    await gateway.configure({ profiles: profiles({ daily_usd: 1 }, { sensitive_words: ['bluebird'] }) });
+    await reportWhen(gateway, ({ samples, judged }) => samples === 2 && judged === 2);
+    expect(provider.calls.map(({ raw }) => raw).join()).not.toContain('Bluebird');
+  });
+
+  test('a broken schema is a loss that needs no judge', async () => {
+    const { gateway, provider } = scene;
+    scene.node.script = { text: 'Not JSON' };
+    provider.script = { text: '{}' };
+    const calls = provider.calls.length;
+    for (const stream of [false, true]) {
+      await (await gateway.chat('auto', sum(1), { stream, response_format: { type: 'json_object' } })).text();
+    }
+    const { cells } = await reportWhen(gateway, ({ judged }) => judged === 4);
+    expect(cells.at(-1)).toMatchObject({ task: 'math', broken_schemas: 2, local_ok_rate: 0 });
+    expect(provider.calls).toHaveLength(calls + 1);
+  });
+
+  test('a new local model is measured, gives way to a live request, and stops at the budget', async () => {
+    const { gateway, node } = scene;
+    act(scene);
+    node.next({ hold: 'headers' });
+    const seeding = nextCall(node);
+    await gateway.configure({ profiles: profiles({ daily_usd: 0.1, no_seed: false }) });
+    await (await seeding).held;
+    expect((await gateway.chat('small')).status).toBe(200);
+    expect((await seeding).aborted).toBe(true);
+
+    const found = await reportWhen(gateway, ({ status }) => status.reason?.includes('budget'));
+    expect(found).toMatchObject({ samples: 64, failed: 0 });
+    expect(found.judged).toBeGreaterThan(4);
+    expect(found.pending).toBeGreaterThan(0);
+    expect(found.spent_today_usd).toBeLessThan(0.1);
+  });
+
+  test('samples go when their client no longer calibrates', async () => {
+    await writeConfig(scene.gateway.configDir, { clients: { ...clients, app: {} } });
+    await reportWhen(scene.gateway, ({ samples }) => samples === 60);
+    expect((await readdir(folder())).filter((name) => !name.startsWith('seed-'))).toEqual([]);
+  });
+});
