@@ -22,6 +22,8 @@ export interface Advert {
   desk?: { member: string; since: number };
   /** The name of the node whose models and hardware it manages. */
   manages?: string;
+  /** Lanes that its node has left for a reload or a measurement, and will take work from again. */
+  returning?: readonly string[];
 }
 
 /** A provider has one lane for all its models. A local model has one of its own. */

@@ -1,5 +1,7 @@
 import { sleep } from '../../libs/common/abortable.ts';
 import { inTurn } from '../../libs/common/in-turn.ts';
+import { laneOf } from '../../libs/fleet/advert.ts';
+import type { Presence } from '../../libs/fleet/presence.ts';
 import type { ManagedServer } from '../../libs/host/managed-server.ts';
 
 const POLL_MS = 25;
@@ -9,9 +11,11 @@ const SETTLE_MS = 200;
 /** The node's hardware, which serves the fleet except while a reload or a measurement has it. */
 export class Floor {
   readonly #managed: ManagedServer;
+  readonly #presence: Presence;
   readonly #inTurn = inTurn();
 
-  constructor(managed: ManagedServer) {
+  constructor(managed: ManagedServer, presence: Presence) {
+    this.#presence = presence;
     this.#managed = managed;
   }
 
@@ -28,11 +32,13 @@ export class Floor {
     return this.#inTurn(async () => {
       signal.throwIfAborted();
       try {
+        await this.#presence.advertise({ returning: this.#managed.models.map(({ id }) => laneOf({ model: id })) });
         await this.#setPaused(true);
         await this.idleFor(SETTLE_MS, signal);
         return await work();
       } finally {
         await this.#setPaused(false);
+        await this.#presence.advertise({ returning: undefined });
       }
     });
   }

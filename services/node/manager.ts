@@ -3,6 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { Routine } from '../../libs/common/routine.ts';
 import { writeWhole } from '../../libs/common/write-whole.ts';
 import type { Edit } from '../../libs/config-writer/writer.ts';
+import type { Link } from '../../libs/fleet/link.ts';
 import type { ManagedServer } from '../../libs/host/managed-server.ts';
 import type { NodePlan } from '../../libs/llama/plan/plan.ts';
 import { causeOf, type Log, warner } from '../../libs/telemetry/log.ts';
@@ -31,7 +32,7 @@ const offersOf = ({ models }: NodePlan): string =>
 /** Makes llama-swap run what the planner plans. */
 export class Manager {
   readonly managed: ManagedServer = { models: [], paused: false };
-  readonly floor = new Floor(this.managed);
+  readonly floor: Floor;
   readonly planner: Planner;
   readonly swap: Swap;
   readonly #folder: string;
@@ -44,7 +45,8 @@ export class Manager {
   #failure: string | undefined;
   #logged: string[] = [];
 
-  constructor(planner: Planner, swap: Swap, folder: string, log: Log) {
+  constructor(planner: Planner, swap: Swap, folder: string, { presence, log }: Link) {
+    this.floor = new Floor(this.managed, presence);
     this.planner = planner;
     this.swap = swap;
     this.#folder = folder;

@@ -29,7 +29,7 @@ function summary(name: string, planner: Planner, modelDirs: readonly string[]): 
 
 /** Starts the node's llama-swap and all that manages it, and returns the server for the executor to stand beside. */
 export async function startNode(host: Host, managed: ManagedSettings, stops: Stop[]): Promise<NodeSettings> {
-  const { settings, fleet, log, report } = host;
+  const { settings, fleet, report } = host;
   const { name, modelDirs } = managed;
   const { files, errors } = await loadNodeFiles(settings.configDir);
   if (!files) throw new Error(["The node's files are not valid.", ...errors.map(formatIssue)].join('\n  '));
@@ -44,7 +44,7 @@ export async function startNode(host: Host, managed: ManagedSettings, stops: Sto
   await mkdir(modelDirs[0], { recursive: true });
   const planner = new Planner(settings.configDir, files, new Library(modelDirs), machine);
   const swap = new Swap(programs, await freePorts(1), folder, report);
-  const manager = new Manager(planner, swap, folder, log);
+  const manager = new Manager(planner, swap, folder, fleet.link);
   stops.push(() => manager.stop());
   await manager.start();
 
