@@ -32,7 +32,7 @@ function wantsMissingNode(plan: Plan, config: Config): Reason | undefined {
   const chosenIsThere = wanted !== undefined && plan.routes[0]?.id === wanted;
   return chosenIsThere || wanted === 'tier'
     ? undefined
-    : { code: 'no_local_model', message: `Waiting: ${missing.reason}.` };
+    : { code: 'no_local_model', message: `Its profile's local model is missing: ${missing.reason}.` };
 }
 
 /** The plan that a line follows, or why it waits for a better one. A live request would take what there is. */

@@ -1,9 +1,8 @@
 import { oneLine } from '../../libs/batch/line.ts';
 import type { BatchApi } from '../../libs/batch/provider/api.ts';
 import { isCacheAtStake, reuseOf } from '../../libs/batch/provider/economy.ts';
-import { own } from '../../libs/config/own.ts';
+import { priceFactor } from '../../libs/batch/provider/offer.ts';
 import { quote } from '../../libs/dispatch/quote.ts';
-import type { Job } from '../../libs/dispatch/types.ts';
 import type { Ask } from '../../libs/fleet/ledger-store.ts';
 import type { Nanos } from '../../libs/pricing/types.ts';
 import { openExchange } from '../../libs/protocol/exchange.ts';
@@ -14,7 +13,6 @@ import type { WaveRecord } from './wave-record.ts';
 
 /** Well within both providers' limits, and small enough to hold in memory. */
 const MAX_WAVE_BYTES = 24 * 2 ** 20;
-const HALF = 0.5;
 const READ_AT_ONCE = { lines: 256, bytes: 2 ** 20 };
 
 export interface Candidate {
@@ -33,10 +31,6 @@ export interface Room {
   nanos: Nanos;
   inputs: number;
   staked: number;
-}
-
-export function priceFactor({ config }: Pick<Job, 'config'>, provider: string): number {
-  return own(config.providers, provider)?.batch_price_factor ?? HALF;
 }
 
 /** Takes the next lines off a provider's track, as the provider is to get them. */
@@ -134,7 +128,7 @@ export class WaveDraft {
       budgeted,
       ...reuse?.target,
     });
-    const most = Math.ceil(ask.most * priceFactor(job, route.provider));
+    const most = Math.ceil(ask.most * priceFactor(job.config, route.provider));
     const { input } = job.request.json;
     const inputs = job.request.facts.protocol === 'embeddings' && Array.isArray(input) ? input.length : 1;
     return { line, plan, path, headers, body: body.toString(), staked, inputs, ask: { ...ask, least: most, most } };

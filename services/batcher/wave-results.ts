@@ -1,5 +1,6 @@
 import type { ProviderResult } from '../../libs/batch/provider/api.ts';
 import { isCacheAtStake, type Lesson, liveCost, reuseOf } from '../../libs/batch/provider/economy.ts';
+import { priceFactor } from '../../libs/batch/provider/offer.ts';
 import { resultOf } from '../../libs/batch/result-of.ts';
 import type { Attempted } from '../../libs/dispatch/types.ts';
 import { cost } from '../../libs/pricing/cost.ts';
@@ -7,7 +8,6 @@ import { modelTerms } from '../../libs/pricing/terms.ts';
 import type { Nanos, Usage } from '../../libs/pricing/types.ts';
 import { openExchange } from '../../libs/protocol/exchange.ts';
 import type { Parts } from './sender.ts';
-import { priceFactor } from './wave-draft.ts';
 import type { WaveRecord } from './wave-record.ts';
 
 const TOKEN_KINDS = ['input', 'cacheRead', 'cacheWrite', 'cacheWriteLong', 'output'] as const;
@@ -56,7 +56,7 @@ export class WaveResults {
     const bytes = reader.end();
     const usage = reader.usage();
     const { price } = modelTerms(job.config, route.provider, model);
-    const nanos = price && usage && Math.ceil(cost(price, usage) * priceFactor(job, route.provider));
+    const nanos = price && usage && Math.ceil(cost(price, usage) * priceFactor(job.config, route.provider));
     this.nanos += nanos ?? 0;
     for (const kind of TOKEN_KINDS) this.usage[kind] += usage?.[kind] ?? 0;
 

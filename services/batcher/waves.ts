@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { type Lesson, recallAt, stakeAllowed } from '../../libs/batch/provider/economy.ts';
+import { mayUseBatchApi } from '../../libs/batch/provider/offer.ts';
 import { Refused } from '../../libs/batch/provider/relay.ts';
 import { readJson } from '../../libs/batch/stored.ts';
 import type { Reason } from '../../libs/batch/types.ts';
 import { Routine } from '../../libs/common/routine.ts';
-import { own } from '../../libs/config/own.ts';
 import { budgetSpent } from '../../libs/dispatch/quote.ts';
 import type { Route } from '../../libs/routing/types.ts';
 import { causeOf, warner } from '../../libs/telemetry/log.ts';
@@ -15,7 +15,6 @@ import { type Candidate, WaveDraft } from './wave-draft.ts';
 import type { WaveRecord } from './wave-record.ts';
 
 const BEAT_MS = 250;
-const MIN_SECONDS = 3600;
 const MAX_WAVE_INPUTS = 50_000;
 /** Less than the half that batches may hold, so that a client's other batches can still send lines live. */
 const BUDGET_SHARE = 0.4;
@@ -81,14 +80,9 @@ export class Waves {
 
   takes({ id, provider = '' }: Route): boolean {
     const { lines, yard } = this.#parts;
-    const { spec } = lines;
-    const settings = own(yard.config.providers, provider);
-    if (spec.live || !settings || settings.provider_batch === false || this.#maxInputs.get(id) === 0) return false;
-    if (spec.expiresAt - Date.now() < (settings.batch_min_seconds ?? MIN_SECONDS) * 1000 || this.#isLate(provider))
-      return false;
-    const client = yard.config.clients.find(({ name }) => name === spec.client);
-    // The answer cache sees only what goes through the dispatcher.
-    return client !== undefined && client.provider_batch !== false && !client.cache;
+    return (
+      this.#maxInputs.get(id) !== 0 && mayUseBatchApi(yard.config, lines.spec, provider) && !this.#isLate(provider)
+    );
   }
 
   /** Allows the next pass to start waves. */

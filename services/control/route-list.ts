@@ -1,4 +1,5 @@
 import type { Control } from './control.ts';
+import { addBatchRoutes } from './routes/batches.ts';
 import { addCalibrationRoutes } from './routes/calibration.ts';
 import { addCatalogRoutes } from './routes/catalog.ts';
 import { addClientRoutes } from './routes/clients.ts';
@@ -23,6 +24,7 @@ export const ROUTES: readonly ((api: SystemApi, control: Control) => void)[] = [
   addOpenWebUiRoute,
   addRecordRoutes,
   addPauseRoutes,
+  addBatchRoutes,
   addStatusRoute,
   addNodeRoutes,
   addTuningRoutes,

@@ -51,8 +51,13 @@ function showFleet(metrics: Metrics, { config, presence }: Link): void {
   );
 }
 
-/** Sets up what the roles need, and starts them. */
-export async function startProcess(given: Settings, roles: readonly Role[], report: Report): Promise<Running> {
+/** Sets up what the roles need, and starts them, except for those that are to stay `idle`. */
+export async function startProcess(
+  given: Settings,
+  roles: readonly Role[],
+  report: Report,
+  idle: readonly Role[] = [],
+): Promise<Running> {
   const log = createLog(given.logLevel);
   const stops: Stop[] = [];
   const stopAll = async (): Promise<void> => {
@@ -87,7 +92,7 @@ export async function startProcess(given: Settings, roles: readonly Role[], repo
         const managed = given.managed && (await import('../../node/start.ts')).startNode(host, given.managed, stops);
         host.settings = { ...given, node: given.node ?? (await (managed ?? starter)) };
       }
-      if (roles.includes(role)) stops.push(await (await load()).start(host));
+      if (roles.includes(role) && !idle.includes(role)) stops.push(await (await load()).start(host));
       // After the owners have stopped, and before control reads the journal for the last time.
       if (role === 'control') stops.push(async () => shared?.close());
     }
