@@ -1,4 +1,4 @@
-// Stands behind `npm start`, `npm test` and `npm run build`. It runs on a bare clone, so it imports only Node's modules.
+// Stands behind `npm start`, `npm test`, `npm run bench` and `npm run build`. It runs on a bare clone, so it imports only Node's modules.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
@@ -127,8 +127,11 @@ if (task === 'start') {
 } else if (task === 'test') {
   await setUp({ withDevTools: true });
   await become('node_modules/vitest/vitest.mjs', ['run', ...args]);
+} else if (task === 'bench') {
+  await setUp({ withDevTools: true });
+  await become('node_modules/tsx/dist/cli.mjs', ['test/bench/gateways.ts', ...args]);
 } else if (task === 'build') {
   await setUp({ withDevTools: true, rebuild: true });
 } else {
-  fail('Usage: node deploy/setup.mjs start|test|build [arguments]');
+  fail('Usage: node deploy/setup.mjs start|test|bench|build [arguments]');
 }

@@ -12,6 +12,7 @@ const tool = (command: string, packages: Program['packages']): Program => ({
 const PROGRAMS = {
   redis: REDIS,
   openssl: tool('openssl', { conda: 'openssl', brew: 'openssl', 'apt-get': 'openssl', dnf: 'openssl', apk: 'openssl' }),
+  wrk: tool('wrk', { brew: 'wrk', 'apt-get': 'wrk', apk: 'wrk' }),
   prometheus: tool('prometheus', {
     conda: 'prometheus',
     brew: 'prometheus',
