@@ -12,6 +12,7 @@ import { mayBeStored } from '../protocol/stored.ts';
 import type { Plan, Route } from '../routing/types.ts';
 import { causeOf } from '../telemetry/log.ts';
 import type { Metrics } from '../telemetry/metrics.ts';
+import type { Tracer } from '../telemetry/tracer.ts';
 import { Attempt, type Means } from './attempt.ts';
 import { nextStep } from './next-step.ts';
 import { afterPause, clientPause } from './pauses.ts';
@@ -36,9 +37,11 @@ export class Dispatcher {
   readonly #recorder: Recorder;
   readonly #sampler: Sampler;
   readonly #cache: AnswerCache;
+  readonly #tracer: Tracer | undefined;
 
-  constructor(fleet: Fleet, dataDir: string, metrics: Metrics) {
+  constructor(fleet: Fleet, dataDir: string, metrics: Metrics, tracer?: Tracer) {
     const { link } = fleet;
+    this.#tracer = tracer;
     this.#means = {
       fleet,
       attempts: new Attempts(link, fleet.lanes),
@@ -68,6 +71,7 @@ export class Dispatcher {
 
   /** Never rejects. Every outcome is on record by the time that it is returned. */
   async run(job: Job, sink: Sink, planned?: Plan): Promise<Outcome> {
+    if (this.#tracer) job = { ...job, trace: this.#tracer.begin(job) };
     const outcome = await (calibrates(job.client)
       ? this.#sampler.watch(job, sink, (through) => this.#serve(job, through, planned))
       : this.#serve(job, sink, planned));
@@ -88,6 +92,7 @@ export class Dispatcher {
     const outcome: Outcome = { attempts: [] };
     try {
       const plan = planned ?? (await this.#planner.plan(job, undefined, (...asked) => this.#judge.ask(job, ...asked)));
+      if (!planned) job.trace?.stage('route');
       outcome.plan = plan;
       if (plan.refusal) throw new GatewayError(plan.refusal);
       const stores = mayBeStored(job.request);
@@ -175,6 +180,7 @@ export class Dispatcher {
         sink,
       }).run();
       attempts.push(attempted);
+      job.trace?.attempt(attempted);
       const { setback, opening, node, paced = false } = attempted;
       const elsewhere = local && setback !== undefined && isServedElsewhere(link.presence.census, route.model, node);
       if (!setback) health.succeeded(route.id);

@@ -15,7 +15,7 @@ import type { Envelope, Plan } from '../routing/types.ts';
 import { type Judge, TierPicker } from './tier-picker.ts';
 import type { Job, Opening } from './types.ts';
 
-type Asked = Pick<Job, 'id' | 'client' | 'config' | 'hint' | 'request' | 'signal'>;
+type Asked = Pick<Job, 'id' | 'client' | 'config' | 'hint' | 'request' | 'signal' | 'trace'>;
 
 /** Takes a request through the classifier and the router. */
 export class Planner {
@@ -36,6 +36,7 @@ export class Planner {
   async envelope(job: Asked, labels?: Labels, judge?: Judge): Promise<Envelope> {
     const { id, client, config, hint, request } = job;
     const findings = findSecrets(request.json, config);
+    job.trace?.stage('scan');
     const envelope: Envelope = { id, client: client.name, hint, facts: request.facts, findings };
     const loop = request.facts.inToolLoop ? await this.#loops.recall(client.name, turnKey(request)) : undefined;
     envelope.loopRoute = loop?.route;
@@ -45,13 +46,16 @@ export class Planner {
     // Calibration learns by label, also where no rule tests one yet.
     if (needsLabels(envelope, config) || (profile && calibrates(client))) {
       envelope.labels = labels ?? loop?.labels ?? (await this.#labels(job));
+      job.trace?.stage('classify');
     }
     const local =
       profile?.usesForecast && findLocalModel(profile.local_model, config, this.#fleet.link.presence.census);
     if (local && envelope.labels) {
       envelope.forecast = await this.#forecaster.forecast(local.id, excerpt(question(request)), envelope.labels);
+      job.trace?.stage('forecast');
     }
     if (profile?.usesTiers) envelope.tier = await this.#tiers.pick(job, envelope, judge);
+    if (envelope.tier) job.trace?.stage('tier');
     return envelope;
   }
 

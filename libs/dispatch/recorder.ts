@@ -56,6 +56,7 @@ export class Recorder {
     decision.regenerates = this.#answered.get(sameRequest);
     if (!outcome.setback) this.#answered.set(sameRequest, decision.route);
     this.#decisions.append(decision);
+    job.trace?.end(decision, outcome.setback);
 
     this.#requests.inc({ client: job.client.name, protocol: facts.protocol, status: decision.status });
     this.#duration.observe({ protocol: facts.protocol }, decision.latency_ms / 1000);

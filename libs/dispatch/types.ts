@@ -4,9 +4,10 @@ import type { Client } from '../config/schemas/clients.ts';
 import type { Head } from '../fleet/messages.ts';
 import type { Meter } from '../pricing/meters.ts';
 import type { Nanos, Usage } from '../pricing/types.ts';
-import type { ClientRequest, FailureKind } from '../protocol/types.ts';
+import type { ClientRequest, FailureKind, HeaderValues } from '../protocol/types.ts';
 import type { AttemptRecord } from '../records/decision-log.ts';
 import type { Hint, Plan, RequestClass, Route } from '../routing/types.ts';
+import type { RequestTrace } from '../telemetry/request-trace.ts';
 import type { Marks } from './marks.ts';
 
 /** One request, as its owner hands it to the dispatcher. */
@@ -18,6 +19,10 @@ export interface Job {
   hint: Hint;
   request: ClientRequest;
   marks?: Marks;
+  /** All of a live caller's headers, for the trace that they may name. */
+  headers?: HeaderValues;
+  /** Set by the dispatcher while it runs the job, if traces are exported. */
+  trace?: RequestTrace;
   startedAt: number;
   deadline: number;
   /** Aborted, with a GatewayError as the reason, when the caller leaves or the deadline passes. */

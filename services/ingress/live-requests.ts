@@ -52,6 +52,7 @@ export class LiveRequests {
         ...asked,
         id,
         class: 'live',
+        headers: raw.req.headers,
         startedAt,
         deadline: startedAt + requestTimeoutMs,
         signal: controller.signal,

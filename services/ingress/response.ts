@@ -81,6 +81,8 @@ export class LiveResponse {
 
   #head(status: number, headers: OutgoingHttpHeaders): void {
     headers['x-turnout-request-id'] = this.#id;
+    // Where Anthropic's SDK and OpenAI's look for it.
+    headers[this.#protocol === 'messages' ? 'request-id' : 'x-request-id'] = this.#id;
     this.#raw.writeHead(status, headers);
   }
 

@@ -7,7 +7,7 @@ export const TURNOUT = packagePath('dist/services/cli/main.js');
 
 /** The caller's environment, less anything that would steer Turnout or hand it a real key. Prices are not downloaded. */
 export function cleanEnv(): Record<string, string | undefined> {
-  const ours = /^(TURNOUT_(?!CACHE_DIR)|SIBYL_|COMPASS_|REDIS_URL$)|_API_KEY$/;
+  const ours = /^(TURNOUT_(?!CACHE_DIR)|SIBYL_|COMPASS_|OTEL_|REDIS_URL$)|_API_KEY$/;
   const kept = Object.entries(process.env).filter(([name]) => !ours.test(name));
   return { ...Object.fromEntries(kept), TURNOUT_MODELS_DEV_URL: 'off' };
 }

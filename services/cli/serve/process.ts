@@ -10,6 +10,7 @@ import { createListener, stopAccepting } from '../../../libs/host/listener.ts';
 import type { Report } from '../../../libs/setup/report.ts';
 import { causeOf, createLog } from '../../../libs/telemetry/log.ts';
 import { Metrics } from '../../../libs/telemetry/metrics.ts';
+import { startTracing } from '../../../libs/telemetry/tracing.ts';
 import { prepare } from './prepare.ts';
 
 /** Roles start from first to last and stop from last to first, so each finds those that it needs. */
@@ -78,10 +79,12 @@ export async function startProcess(
     const metrics = new Metrics();
     showFleet(metrics, fleet.link);
     const listener = createListener(metrics, checks);
+    const tracer = await startTracing(process.env, log);
+    if (tracer) stops.push(() => tracer.close());
     let shared: Dispatcher | undefined;
     const dispatcher = (): Dispatcher => {
       if (shared) return shared;
-      shared = new Dispatcher(fleet, given.dataDir, metrics);
+      shared = new Dispatcher(fleet, given.dataDir, metrics, tracer);
       checks.set('spend journal', () => (shared?.journalFault ? { cause: shared.journalFault } : undefined));
       return shared;
     };
