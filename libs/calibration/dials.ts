@@ -1,6 +1,6 @@
 import type { Config } from '../config/config.ts';
 import { dialRoute } from '../config/provider-routes.ts';
-import { type Point, pointFor, thinned } from '../outcomes/curve.ts';
+import { dialPoint, type Point, thinned } from '../outcomes/curve.ts';
 import { findLocalModel } from '../routing/local-models.ts';
 import type { FleetView } from '../routing/types.ts';
 import { priceOf } from './routes.ts';
@@ -43,7 +43,7 @@ export function dialsOf({ curves, traffic }: Summary, config: Config, fleet: Fle
       quality: point.quality,
       monthly_usd: allUsd && allUsd * point.share,
     });
-    const chosen = quality === undefined ? undefined : setting(pointFor(points, quality));
+    const chosen = quality === undefined ? undefined : setting(dialPoint(points, quality));
     return {
       profile: name,
       local_model,

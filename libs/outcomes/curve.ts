@@ -1,3 +1,5 @@
+const ROUNDING = 1e-9;
+
 /** How well each side answered one request, from 0 to 1. */
 export interface Results {
   local: number;
@@ -11,41 +13,62 @@ export interface Point {
   share: number;
   /** Of the provider's mean result. */
   quality: number;
+  /** The standard error of `quality`. */
+  error: number;
 }
 
 /** From no request to all of them. Requests of equal score go together, since no threshold can part them. */
 export function curveOf(results: readonly Results[], scores: readonly number[]): Point[] {
   const ranked = results.map((row, at) => ({ ...row, score: scores[at] as number })).sort((a, b) => b.score - a.score);
-  const best = ranked.reduce((sum, { provider }) => sum + provider, 0);
-  let total = ranked.reduce((sum, { local }) => sum + local, 0);
-  const quality = (): number => (best > 0 ? total / best : 1);
-  const curve = [{ score: Number.MAX_VALUE, share: 0, quality: quality() }];
+  const sum = (term: (row: Results) => number): number => ranked.reduce((total, row) => total + term(row), 0);
+  const best = sum(({ provider }) => provider);
+  const bestSquares = sum(({ provider }) => provider ** 2);
+  let total = sum(({ local }) => local);
+  let squares = sum(({ local }) => local ** 2);
+  let products = sum(({ local, provider }) => local * provider);
+  const point = (score: number, share: number): Point => {
+    if (best === 0) return { score, share, quality: 1, error: 0 };
+    const quality = total / best;
+    const spread = squares - 2 * quality * products + quality ** 2 * bestSquares;
+    return { score, share, quality, error: share === 1 ? 0 : Math.sqrt(Math.max(0, spread)) / best };
+  };
+  const curve = [point(Number.MAX_VALUE, 0)];
   for (const [at, { local, provider, score }] of ranked.entries()) {
     total += provider - local;
-    if (score !== ranked[at + 1]?.score) curve.push({ score, share: (at + 1) / ranked.length, quality: quality() });
+    squares += provider ** 2 - local ** 2;
+    products += provider * (provider - local);
+    if (score !== ranked[at + 1]?.score) curve.push(point(score, (at + 1) / ranked.length));
   }
   return curve;
 }
 
+/** The first crossing of a noisy curve comes too early more often than not, so the dial leaves one standard error. */
+const assured = ({ quality, error }: Point): number => quality - error + ROUNDING;
+
 /** The first point at or past each of `steps` equal steps of the share. */
 export function thinned(curve: readonly Point[], steps: number): Point[] {
-  const step = (point?: Point): number => (point ? Math.floor(point.share * steps + 1e-9) : -1);
+  const step = (point?: Point): number => (point ? Math.floor(point.share * steps + ROUNDING) : -1);
   return curve.filter((point, at) => step(point) > step(curve[at - 1]));
 }
 
 /** The point with the smallest share that keeps this much quality. */
 export function pointFor(curve: readonly Point[], quality: number): Point {
-  return curve.find((point) => point.quality >= quality - 1e-9) ?? (curve.at(-1) as Point);
+  return curve.find((point) => point.quality + ROUNDING >= quality) ?? (curve.at(-1) as Point);
 }
 
-/** The most quality that can be kept while a request of this score stays local. */
+/** Where the dial stands at this setting. */
+export function dialPoint(curve: readonly Point[], setting: number): Point {
+  return curve.find((point) => assured(point) >= setting) ?? (curve.at(-1) as Point);
+}
+
+/** The most quality that can be assured while a request of this score stays local. */
 export function qualityWithout(curve: readonly Point[], score: number): number {
   let most = 0;
   for (const point of curve) {
     if (point.score <= score) break;
-    most = Math.max(most, point.quality);
+    most = Math.max(most, assured(point));
   }
-  return most + 1e-9;
+  return most;
 }
 
 /** The mean, over all shares, of the part of the gap in quality that is recovered. Undefined if there is no gap. */

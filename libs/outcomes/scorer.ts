@@ -34,7 +34,7 @@ export interface Scorer extends Scale {
 export interface Forecast {
   /** The provider's result less the local model's. For judged outcomes, the chance that the local model loses. */
   gain: number;
-  /** The share of the provider's quality that is kept if this request, and all that score lower, stay local. */
+  /** The share of the provider's quality that is assured if this request, and all that score lower, stay local. */
   keeps: number;
 }
 

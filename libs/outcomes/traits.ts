@@ -1,8 +1,8 @@
 import { hashText, mix } from '../classify/hash.ts';
 import { DIFFICULTIES, type Labels, TASKS } from '../classify/labels.ts';
 
-/** Raise it with any change to what a column means, as stored scorers have weights for the old ones. */
-export const TRAITS_VERSION = 1;
+/** Raise it with any change to what a column means or a scorer holds. A stored one of another version is fitted anew. */
+export const TRAITS_VERSION = 2;
 export const COLUMNS = 2 ** 18;
 /** The first columns are those of the measures and the labels. Words are hashed into the rest. */
 const FIRST_TASK = 2;
