@@ -29,6 +29,8 @@ export interface ReplayReport {
   changed: number;
   before_usd: number;
   after_usd: number;
+  before_local_share: number;
+  after_local_share: number;
   /** The largest difference in spend comes first. */
   changes: Change[];
   /** Requests for which the log lacks a label, a tier or a forecast that the profile tests. */
@@ -75,7 +77,7 @@ export class Replay {
   readonly #models: Map<string, LocalModel>;
   readonly #fleet: FleetView;
   readonly #changes = new Map<string, Omit<Change, 'before_usd' | 'after_usd'> & { before: Nanos; after: Nanos }>();
-  readonly #totals = { requests: 0, unsure: 0, unpriced: 0, before: 0, after: 0 };
+  readonly #totals = { requests: 0, unsure: 0, unpriced: 0, before: 0, after: 0, wasLocal: 0, isLocal: 0 };
 
   constructor(config: Config) {
     const { models, providers } = assumedFleet(config);
@@ -98,6 +100,8 @@ export class Replay {
     const after = to === from && !isPlainCall(decision) ? before : this.#costOn(to, decision, envelope);
     const totals = this.#totals;
     totals.requests++;
+    if (from.startsWith('local/')) totals.wasLocal++;
+    if (to.startsWith('local/')) totals.isLocal++;
     totals.before += before;
     totals.after += after ?? 0;
     if (after === undefined) totals.unpriced++;
@@ -114,12 +118,22 @@ export class Replay {
   }
 
   report(): ReplayReport {
-    const { requests, unsure, unpriced, before, after } = this.#totals;
+    const { requests, unsure, unpriced, before, after, wasLocal, isLocal } = this.#totals;
     const changes = [...this.#changes.values()]
       .sort((a, b) => Math.abs(b.after - b.before) - Math.abs(a.after - a.before) || b.requests - a.requests)
       .map(({ before, after, ...change }) => ({ ...change, before_usd: toUsd(before), after_usd: toUsd(after) }));
     const changed = changes.reduce((sum, change) => sum + change.requests, 0);
-    return { requests, changed, before_usd: toUsd(before), after_usd: toUsd(after), changes, unsure, unpriced };
+    return {
+      requests,
+      changed,
+      before_usd: toUsd(before),
+      after_usd: toUsd(after),
+      before_local_share: wasLocal / (requests || 1),
+      after_local_share: isLocal / (requests || 1),
+      changes,
+      unsure,
+      unpriced,
+    };
   }
 
   /** The files do not say what nodes serve. The log does: a model that had the request was there, and is what `*` meant. */

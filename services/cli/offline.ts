@@ -68,5 +68,3 @@ export async function withClassifier<T>(
     await classifier.close();
   }
 }
-
-export const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;

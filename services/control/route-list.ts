@@ -10,6 +10,7 @@ import { addOpenApiRoute } from './routes/openapi.ts';
 import { addPauseRoutes } from './routes/pauses.ts';
 import { addProviderRoutes } from './routes/providers.ts';
 import { addRecordRoutes } from './routes/records.ts';
+import { addReplayRoute } from './routes/replay.ts';
 import { addRoutingRoutes } from './routes/routing.ts';
 import { addStatusRoute } from './routes/status.ts';
 import { addTuningRoutes } from './routes/tuning.ts';
@@ -20,6 +21,7 @@ export const ROUTES: readonly ((api: SystemApi, control: Control) => void)[] = [
   addProviderRoutes,
   addRoutingRoutes,
   addCalibrationRoutes,
+  addReplayRoute,
   addCatalogRoutes,
   addOpenWebUiRoute,
   addRecordRoutes,

@@ -1,12 +1,10 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { findDecisions } from '../../../libs/accounts/search.ts';
-import { Replay, type ReplayReport } from '../../../libs/calibration/replay.ts';
+import type { ReplayReport } from '../../../libs/calibration/replay.ts';
+import { replayLog } from '../../../libs/calibration/replay-log.ts';
 import { readSettings } from '../../../libs/config/settings.ts';
-import { dollars, grouped } from '../manage/options.ts';
+import { dollars, grouped, percent } from '../manage/options.ts';
 import { readConfig } from '../offline.ts';
 import { facts, show, table } from '../system/output.ts';
-
-const PAGE_LINES = 10_000;
 
 interface Flags {
   config: string;
@@ -20,7 +18,8 @@ function time(text: string): string {
   throw new InvalidArgumentError('Write a day as YYYY-MM-DD, or a time as 2027-01-31T08:00:00Z.');
 }
 
-function inWords({ requests, changed, before_usd, after_usd, changes, unsure, unpriced }: ReplayReport): string {
+function inWords(report: ReplayReport): string {
+  const { requests, changed, before_usd, after_usd, changes, unsure, unpriced } = report;
   const rows = changes.map((change) => [
     ...[change.from, change.to, change.reason, grouped(change.requests)],
     ...[change.before_usd, change.after_usd].map(dollars),
@@ -28,6 +27,10 @@ function inWords({ requests, changed, before_usd, after_usd, changes, unsure, un
   return [
     facts([
       ['Requests', `${grouped(requests)}, of which ${grouped(changed)} would take another route`],
+      [
+        'Local',
+        `${percent(report.before_local_share)} as logged, ${percent(report.after_local_share)} with this configuration`,
+      ],
       ['Spend', `${dollars(before_usd)} as logged, ${dollars(after_usd)} with this configuration`],
       ['Unsure', unsure && `${grouped(unsure)}: the log lacks a label, a tier or a forecast that their profile tests`],
       ['Unpriced', unpriced && `${grouped(unpriced)}: their model has no price, so the spend leaves them out`],
@@ -38,14 +41,7 @@ function inWords({ requests, changed, before_usd, after_usd, changes, unsure, un
 
 async function replay(flags: Flags): Promise<void> {
   const settings = readSettings(flags, process.env);
-  const run = new Replay(await readConfig(settings, flags));
-  let cursor: string | undefined;
-  do {
-    const page = await findDecisions(settings.dataDir, { since: flags.since, limit: PAGE_LINES, cursor }, Infinity);
-    for (const decision of page.decisions) run.add(decision);
-    cursor = page.next;
-  } while (cursor);
-  const report = run.report();
+  const report = await replayLog(settings.dataDir, await readConfig(settings, flags), flags);
   if (report.requests === 0) {
     const when = flags.since ? ` since ${flags.since}` : '';
     throw new Error(

@@ -47,4 +47,6 @@ export function dollars(usd: number): string {
 
 export const grouped = (count: number): string => count.toLocaleString('en-US');
 
+export const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
+
 export const limitText = (usd: number | undefined): string | undefined => (usd ? dollars(usd) : undefined);

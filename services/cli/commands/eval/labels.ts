@@ -6,8 +6,8 @@ import { readSettings } from '../../../../libs/config/settings.ts';
 import { cost } from '../../../../libs/pricing/cost.ts';
 import { toUsd } from '../../../../libs/pricing/money.ts';
 import { assumedFleet, dryRun } from '../../../../libs/routing/dry-run.ts';
-import { dollars, grouped } from '../../manage/options.ts';
-import { percent, readConfig, readRows, withClassifier } from '../../offline.ts';
+import { dollars, grouped, percent } from '../../manage/options.ts';
+import { readConfig, readRows, withClassifier } from '../../offline.ts';
 import { facts, show, table } from '../../system/output.ts';
 
 const DEFAULT_OUTPUT_TOKENS = 500;
