@@ -57,32 +57,45 @@ export class Sampler {
 
   /** For a request of a client that calibrates. `serve` answers it through the sink that it is given. */
   async watch(job: Job, sink: Sink, serve: (sink: Sink) => Outcome | Promise<Outcome>): Promise<Outcome> {
-    // Without the role, nobody would compare a sample or delete it.
-    const attended = this.#link.presence.census.roles.has('calibration');
-    const chosen = attended && Math.random() < job.config.calibration.sample_rate && isComparable(job);
-    const chunks: Buffer[] = [];
+    let streamed = this.#chooses(job) ? ([] as Buffer[]) : undefined;
     let size = 0;
     const keeping: Sink = (opening, bytes, delivered) => {
       size += bytes.length;
-      if (size <= MAX_ANSWER_BYTES) chunks.push(bytes);
+      if (size > MAX_ANSWER_BYTES) streamed = undefined;
+      streamed?.push(bytes);
       sink(opening, bytes, delivered);
     };
-    const outcome = await serve(chosen ? keeping : sink);
-    const subject = this.#subjectOf(job, outcome);
-    if (!subject) return outcome;
-    this.#feedback.expect(subject);
-    if (outcome.bytes) chunks.push(outcome.bytes);
-    if (chosen && size + (outcome.bytes?.length ?? 0) <= MAX_ANSWER_BYTES && this.#unwritten < MAX_UNWRITTEN) {
-      this.#unwritten++;
-      this.#inTurn(() => this.#keep(job, outcome, subject, Buffer.concat(chunks)))
-        .catch(this.#warn)
-        .finally(() => this.#unwritten--);
-    }
+    const outcome = await serve(streamed ? keeping : sink);
+    this.#take(job, outcome, streamed);
     return outcome;
+  }
+
+  /** The same for an answer that is there already. */
+  note(job: Job, outcome: Outcome): void {
+    this.#take(job, outcome, this.#chooses(job) ? [] : undefined);
   }
 
   close(): Promise<void> {
     return this.#inTurn(async () => undefined);
+  }
+
+  /** Without the role, nobody would compare a sample or delete it. */
+  #chooses(job: Job): boolean {
+    const attended = this.#link.presence.census.roles.has('calibration');
+    return attended && Math.random() < job.config.calibration.sample_rate && isComparable(job);
+  }
+
+  /** `streamed` is absent for a request that is not to be a sample. */
+  #take(job: Job, outcome: Outcome, streamed: Buffer[] | undefined): void {
+    const subject = this.#subjectOf(job, outcome);
+    if (!subject) return;
+    this.#feedback.expect(subject);
+    const { bytes = Buffer.alloc(0) } = outcome;
+    if (!streamed || bytes.length > MAX_ANSWER_BYTES || this.#unwritten >= MAX_UNWRITTEN) return;
+    this.#unwritten++;
+    this.#inTurn(() => this.#keep(job, outcome, subject, Buffer.concat([...streamed, bytes])))
+      .catch(this.#warn)
+      .finally(() => this.#unwritten--);
   }
 
   #subjectOf(
@@ -124,7 +137,7 @@ export class Sampler {
     const failed = attempts.find(brokeSchema);
     const sample: StoredSample = {
       ...subject,
-      profile: opening?.plan.profile ?? '',
+      profile: profileNamed(request.facts.model, config)?.name ?? '',
       question: excerpt(question(request)),
       bytes: request.body.length,
       traffic: last.usage && { weight: 1 / config.calibration.sample_rate, usage: last.usage },

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { writeConfig } from '../support/config-folder.ts';
 import type { Gateway } from '../support/gateway.ts';
-import { runCli } from '../support/run-cli.ts';
+import { manage, runCli } from '../support/run-cli.ts';
 import { until } from '../support/until.ts';
 import { errorOf, nextCall, type Scene, useGateway } from '../support/use-gateway.ts';
 import type { Call } from '../upstreams/core/call.ts';
@@ -27,7 +27,7 @@ async function report(gateway: Gateway): Promise<any> {
 }
 
 function reportWhen(gateway: Gateway, holds: (report: any) => boolean): Promise<any> {
-  return until(`the report shows ${holds}`, () => report(gateway).then((found) => holds(found) && found), 60_000);
+  return until(`the report shows ${holds}`, () => report(gateway).then((found) => holds(found) && found));
 }
 
 async function send(gateway: Gateway, count: number, text: (n: number) => string, model = 'auto'): Promise<string[]> {
@@ -117,6 +117,15 @@ describe('a fleet with two workers and the wrong rules', { timeout: 120_000 }, (
     expect(JSON.parse(out).changes).toContainEqual(
       expect.objectContaining({ to: 'local/small', requests: 50, after_usd: 0 }),
     );
+  });
+
+  test('the System API replays a change without saving it, and the command shows the results', async () => {
+    const { gateway } = scene;
+    const replay = (auto: object) => gateway.system('POST', '/router/replay', { profiles: { auto } });
+    expect(await (await replay({ local_model: 'small' })).json()).toMatchObject({ changed: 50, after_usd: 0 });
+    expect((await replay({ local_model: 'small', quality: 0.9 })).status).toBe(422);
+    expect(await routeOf(gateway, sum(0))).toBe('acme/big');
+    expect(await manage(gateway, 'calibration')).toMatch(/small +math +easy +50 +0\.0% +0\.0% to 7\.1%/);
   });
 
   test('feedback moves a cell back, at no cost, and only its own client may give it', async () => {
@@ -220,6 +229,38 @@ describe('one process', { timeout: 60_000 }, () => {
     expect(found.judged).toBeGreaterThan(4);
     expect(found.pending).toBeGreaterThan(0);
     expect(found.spent_today_usd).toBeLessThan(0.1);
+  });
+
+  test("a batch's lines are sampled and reported on, and a proposal is applied by hand", async () => {
+    const { gateway } = scene;
+    const line = (n: number) => {
+      const body = { model: 'auto', messages: [{ role: 'user', content: sum(n) }] };
+      return JSON.stringify({ custom_id: `${n}`, method: 'POST', url: '/v1/chat/completions', body });
+    };
+    const { files, batches } = gateway.openai();
+    const file = await files.create({
+      file: new File([Array.from({ length: 50 }, (_, n) => line(n)).join('\n')], 'in.jsonl'),
+      purpose: 'batch',
+    });
+    const { id } = await batches.create({
+      input_file_id: file.id,
+      endpoint: '/v1/chat/completions',
+      completion_window: '24h',
+    });
+    const output = await until('the batch ends', async () => (await batches.retrieve(id)).output_file_id);
+    for (const result of (await (await files.content(output)).text()).trim().split('\n')) {
+      await gateway.post('/v1/feedback', { id: JSON.parse(result).response.request_id, ok: false });
+    }
+
+    const { proposals } = await reportWhen(
+      gateway,
+      ({ samples, proposals }) => samples === 114 && proposals.length > 0,
+    );
+    expect(proposals).toMatchObject([{ task: 'math', current: 'local/small', route: 'acme/big', allowed: true }]);
+    expect(proposals[0].monthly_saving_usd).toBeLessThan(0);
+    await manage(gateway, `calibration apply ${proposals[0].id}`);
+    expect(await routeOf(gateway, sum(0))).toBe('acme/big');
+    expect((await gateway.system('POST', '/router/calibration/apply', { id: proposals[0].id })).status).toBe(404);
   });
 
   test('samples go when their client no longer calibrates', async () => {
