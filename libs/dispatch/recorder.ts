@@ -22,20 +22,27 @@ const TOKEN_KINDS = [
 export class Recorder {
   readonly #decisions: LineWriter<Decision>;
   readonly #answered = new LRUCache<string, string>({ max: 20_000, ttl: 60_000 });
-  readonly #requests: Counter<'client' | 'protocol' | 'status'>;
-  readonly #duration: Histogram<'protocol'>;
+  readonly #requests: Counter<'class' | 'client' | 'protocol' | 'status'>;
+  readonly #duration: Histogram<'class' | 'protocol'>;
   readonly #attempts: Counter<'lane' | 'result'>;
   readonly #wait: Histogram<'lane'>;
+  readonly #took: Histogram<'lane'>;
   readonly #tokens: Counter<'lane' | 'kind'>;
   readonly #spend: Counter<'client' | 'lane'>;
   readonly #lookups: Counter<'client' | 'result'>;
 
   constructor({ fleet, ledger, places }: Means, dataDir: string, metrics: Metrics) {
     this.#decisions = decisionWriter(dataDir, warner(fleet.link.log, 'cannot write the decision log'));
-    this.#requests = metrics.counter('requests', 'Requests that reached routing.', ['client', 'protocol', 'status']);
-    this.#duration = metrics.seconds('request_duration', 'From arrival to the last byte.', ['protocol']);
+    this.#requests = metrics.counter('requests', 'Requests that reached routing.', [
+      'class',
+      'client',
+      'protocol',
+      'status',
+    ]);
+    this.#duration = metrics.seconds('request_duration', 'From arrival to the last byte.', ['class', 'protocol']);
     this.#attempts = metrics.counter('attempts', 'Tries at a route, by how they ended.', ['lane', 'result']);
     this.#wait = metrics.seconds('attempt_wait', 'Waiting for a slot and for a hold.', ['lane']);
+    this.#took = metrics.seconds('answer_duration', 'From the call to the end of its answer.', ['lane']);
     this.#tokens = metrics.counter('tokens', 'Tokens used.', ['lane', 'kind']);
     this.#spend = metrics.counter('spend_usd', 'Provider spend, in US dollars.', ['client', 'lane']);
     this.#lookups = metrics.counter('answer_cache', 'Look-ups in the answer cache.', ['client', 'result']);
@@ -58,8 +65,13 @@ export class Recorder {
     this.#decisions.append(decision);
     job.trace?.end(decision, outcome.setback);
 
-    this.#requests.inc({ client: job.client.name, protocol: facts.protocol, status: decision.status });
-    this.#duration.observe({ protocol: facts.protocol }, decision.latency_ms / 1000);
+    this.#requests.inc({
+      class: job.class,
+      client: job.client.name,
+      protocol: facts.protocol,
+      status: decision.status,
+    });
+    this.#duration.observe({ class: job.class, protocol: facts.protocol }, decision.latency_ms / 1000);
     if (outcome.cache) this.#lookups.inc({ client: job.client.name, result: outcome.cache });
     for (const attempted of outcome.attempts) this.#count(job, attempted);
   }
@@ -71,6 +83,7 @@ export class Recorder {
   #count(job: Job, { lane, record, usage, nanos }: Attempted): void {
     this.#attempts.inc({ lane, result: record.result });
     this.#wait.observe({ lane }, record.waited_ms / 1000);
+    if (record.result === 'answered') this.#took.observe({ lane }, record.took_ms / 1000);
     if (nanos) this.#spend.inc({ client: job.client.name, lane }, toUsd(nanos));
     for (const [field, kind] of TOKEN_KINDS) if (usage?.[field]) this.#tokens.inc({ lane, kind }, usage[field]);
   }

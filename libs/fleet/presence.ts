@@ -40,6 +40,8 @@ export class Presence extends EventEmitter<Events> {
 
   constructor(id: string, store: Store, notices: Notices, leaseMs: number, log: Log) {
     super();
+    // Every role listens for as long as the process runs, which Node would take for a leak.
+    this.setMaxListeners(Infinity);
     this.id = id;
     this.#store = store;
     this.#notices = notices;

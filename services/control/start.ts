@@ -4,6 +4,7 @@ import type { Host, Stop } from '../../libs/host/host.ts';
 import { Bookkeeper } from './bookkeeper.ts';
 import { ConfigWatcher } from './config-watcher.ts';
 import type { Control } from './control.ts';
+import { showAccounts, showNodes } from './fleet-metrics.ts';
 import { updatePricesDaily } from './price-updates.ts';
 import { applyAutomatically } from './proposals.ts';
 import { ROUTES } from './route-list.ts';
@@ -18,6 +19,8 @@ export async function start(host: Host): Promise<Stop> {
   const stopUpdates = updatePricesDaily(host, catalog);
   const writer = new ConfigWriter(host.settings, watcher, host.log);
   const control: Control = { ...host, writer, watcher, bookkeeper, catalog };
+  showAccounts(control);
+  showNodes(control);
   const stopApplying = applyAutomatically(control);
   host.listener.register(
     async (scope) => {

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import { finished } from 'node:stream/promises';
+import type { Histogram } from 'prom-client';
 import { GatewayError } from '../../libs/common/gateway-error.ts';
 import { InFlight } from '../../libs/common/in-flight.ts';
 import type { Settings } from '../../libs/config/settings.ts';
 import type { Dispatcher } from '../../libs/dispatch/dispatcher.ts';
-import type { Job } from '../../libs/dispatch/types.ts';
+import type { Job, Sink } from '../../libs/dispatch/types.ts';
+import type { Metrics } from '../../libs/telemetry/metrics.ts';
 import { LiveResponse } from './response.ts';
 
 const CALLER_LEFT = new GatewayError({ status: 499, code: 'client_closed', message: 'The caller left.' });
@@ -16,13 +18,15 @@ export class LiveRequests {
   readonly #dispatcher: Dispatcher;
   readonly #settings: Settings;
   readonly #timedOut: GatewayError;
+  readonly #firstContent: Histogram<never>;
   readonly #running = new InFlight<{ controller: AbortController; raw: ServerResponse }>();
   /** An open connection can still bring a request after the drain has run out, or is over. */
   #closed = false;
 
-  constructor(dispatcher: Dispatcher, settings: Settings) {
+  constructor(dispatcher: Dispatcher, settings: Settings, metrics: Metrics) {
     this.#dispatcher = dispatcher;
     this.#settings = settings;
+    this.#firstContent = metrics.seconds('first_content', "From arrival to a stream's first content.");
     const message = `The request did not finish within ${settings.requestTimeoutMs / 1000} s.`;
     this.#timedOut = new GatewayError({ status: 504, code: 'deadline_exceeded', message });
   }
@@ -57,9 +61,13 @@ export class LiveRequests {
         deadline: startedAt + requestTimeoutMs,
         signal: controller.signal,
       };
-      response.end(
-        await this.#dispatcher.run(job, (opening, bytes, delivered) => response.content(opening, bytes, delivered)),
-      );
+      let begun = false;
+      const sink: Sink = (opening, bytes, delivered) => {
+        if (!begun) this.#firstContent.observe((Date.now() - startedAt) / 1000);
+        begun = true;
+        response.content(opening, bytes, delivered);
+      };
+      response.end(await this.#dispatcher.run(job, sink));
       // An answer that a slow reader has not taken yet is still in hand: a drain waits for it, and the deadline ends it.
       if (!raw.writableFinished) await finished(raw, { signal: controller.signal }).catch(() => raw.destroy());
     } finally {

@@ -82,9 +82,9 @@ function clientSpend(config: Config, today: Usage, month: Usage): Status['client
     .slice(0, MAX_CLIENTS);
 }
 
-type Accounted = Pick<Status, 'spend' | 'clients' | 'today' | 'month' | 'saving_against' | 'latency'>;
+export type Accounted = Pick<Status, 'spend' | 'clients' | 'today' | 'month' | 'saving_against' | 'latency'>;
 
-async function accounted({ bookkeeper: { books } }: Control, config: Config): Promise<Accounted> {
+export async function accounted({ bookkeeper: { books } }: Control, config: Config): Promise<Accounted> {
   const to = utcDay(Date.now());
   const since = new Date(Date.now() - LATENCY.withinMs).toISOString();
   const queries = (['model', 'client'] as const).flatMap((by) =>
