@@ -3,7 +3,7 @@ import { markConversation, markMessages } from './cache-markers.ts';
 import { writeChatRequest } from './chat/write-request.ts';
 import { bodyText } from './json/body.ts';
 import { JsonSource } from './json/source.ts';
-import { splice } from './json/splice.ts';
+import { spliceBytes } from './json/splice.ts';
 import { isSet } from './json/values.ts';
 import { writeMessagesRequest } from './messages/write-request.ts';
 import { commonProtocol, obstacle, speaks } from './obstacle.ts';
@@ -16,9 +16,8 @@ import { WIRES } from './wires.ts';
 /** The version that translations are written for, and that a client without one gets. */
 const ANTHROPIC_VERSION = '2023-06-01';
 
-function relayedBody({ request, target, protocol, stream, progress }: Sent, dropped: Set<string>): string {
-  const { json } = request;
-  const text = bodyText(request.body);
+function relayedBody({ request, target, protocol, stream, progress }: Sent, dropped: Set<string>): Buffer {
+  const { json, body, members } = request;
   const edits = passThroughEdits(request, target, stream);
   if (progress) edits.set('return_progress', 'true');
   const marked = protocol === 'messages' && target.cache ? markMessages(request, target.cache) : json;
@@ -28,12 +27,12 @@ function relayedBody({ request, target, protocol, stream, progress }: Sent, drop
     edits.set('prompt_cache_key', JSON.stringify(target.cacheKey));
   }
   if (repaired !== json) {
-    const source = new JsonSource(text, json);
+    const source = new JsonSource(bodyText(body), json);
     for (const [key, value] of Object.entries(repaired)) {
       if (value !== json[key]) edits.set(key, value === undefined ? undefined : source.write(value));
     }
   }
-  return edits.size > 0 ? splice(text, edits) : text;
+  return spliceBytes(body, members, edits);
 }
 
 function translatedBody({ request, target, protocol, stream, progress }: Sent, dropped: Set<string>): string {
@@ -93,11 +92,11 @@ export function openExchange(request: ClientRequest, target: Target): Exchange {
   const progress = stream && protocol === 'chat' && needsProgress(request, target);
   const sent: Sent = { request, target, protocol, stream, progress };
   const dropped = new Set<string>();
-  const body = relayed ? relayedBody(sent, dropped) : translatedBody(sent, dropped);
+  const body = relayed ? relayedBody(sent, dropped) : Buffer.from(translatedBody(sent, dropped));
   return {
     path: upstreamPath(sent),
     headers: upstreamHeaders(sent),
-    body: Buffer.from(body),
+    body,
     dropped: [...dropped].sort().slice(0, MAX_DROPPED),
     read: (status, headers) => openReader(sent, status, headers),
   };

@@ -1,3 +1,4 @@
+import { Note } from '../common/note.ts';
 import { barriers } from './barriers.ts';
 import { type Cacheable, type Conversation, inputText, type Media, type Part } from './conversation.ts';
 import type { RequestFacts } from './types.ts';
@@ -14,19 +15,24 @@ export function estimateTokens(bytes: number): number {
 }
 
 interface Contents {
-  textBytes: number;
   media: Media[];
   longCache: boolean;
 }
 
 const cachedForLong = ({ cache }: Cacheable): boolean => cache !== undefined && (cache.ttl ?? '5m') !== '5m';
 
+const TEXT_BYTES = new Note<number>();
+
+function countBytes(part: Part): number {
+  if (part.type === 'text') return Buffer.byteLength(part.text);
+  if (part.type === 'call') return Buffer.byteLength(part.name) + Buffer.byteLength(inputText(part));
+  return part.type === 'result' ? part.content.reduce((sum, inner) => sum + countBytes(inner), 0) : 0;
+}
+
 function collect(parts: readonly Part[], into: Contents): void {
   for (const part of parts) {
     into.longCache ||= 'cache' in part && cachedForLong(part);
-    if (part.type === 'text') into.textBytes += Buffer.byteLength(part.text);
-    else if (part.type === 'call') into.textBytes += Buffer.byteLength(part.name) + Buffer.byteLength(inputText(part));
-    else if (part.type === 'result') collect(part.content, into);
+    if (part.type === 'result') collect(part.content, into);
     else if (part.type === 'image' || part.type === 'file') into.media.push(part);
   }
 }
@@ -39,8 +45,12 @@ export function conversationFacts(
 ): Omit<RequestFacts, 'protocol' | 'model' | 'stream'> {
   const { turns, tools, format, choices } = conversation;
   const longCache = cachedForLong(conversation) || tools.some(cachedForLong);
-  const contents: Contents = { textBytes: turns.length + toolBytes, media: [], longCache };
-  for (const turn of turns) collect(turn.parts, contents);
+  const contents: Contents = { media: [], longCache };
+  let textBytes = turns.length + toolBytes;
+  for (const { parts } of turns) {
+    collect(parts, contents);
+    for (const part of parts) textBytes += TEXT_BYTES.get(part) ?? TEXT_BYTES.set(part, countBytes(part));
+  }
   const images = contents.media.filter((media) => media.type === 'image');
   let maxInputTokens = bodyBytes + MAX_TEMPLATE_TOKENS;
   if (toolBytes > 0) maxInputTokens += MAX_PREAMBLE_TOKENS;
@@ -52,7 +62,7 @@ export function conversationFacts(
     maxOutputTokens: conversation.maxOutputTokens,
     choices,
     maxInputTokens,
-    promptTokens: estimateTokens(contents.textBytes),
+    promptTokens: estimateTokens(textBytes),
     pointsElsewhere: conversation.pointsElsewhere || unbounded,
     longCache: contents.longCache || undefined,
     hasImages: images.length > 0,

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { type Conversation, inputText, mediaUrl, type Part, withoutBillingLine } from './conversation.ts';
+import { Note } from '../common/note.ts';
+import { inputText, mediaUrl, type Part, type Tool, withoutBillingLine } from './conversation.ts';
 import { estimateTokens } from './facts.ts';
 import type { CachePoint, ClientRequest } from './types.ts';
 
@@ -13,11 +14,25 @@ export interface PrefixHash {
   point?: CachePoint;
 }
 
-interface Piece {
-  text: string;
-  /** How much of `text` the request holds as it is. */
-  textBytes: number;
-  point?: CachePoint;
+/** A place in a prompt. Each hash covers the one before it, so a walk can go on from any of them. */
+interface Position {
+  hash: string;
+  bytes: number;
+  /** How many of `bytes` the request does not hold as they are. */
+  otherBytes: number;
+  steps: number;
+  nextStepBytes: number;
+}
+
+/** The way through one part. */
+interface Stretch {
+  from: Position;
+  /** Names the role, before a message's first part. */
+  opening: string;
+  steps: Position[];
+  /** The same as `from` for a part that no cache would see. */
+  end: Position;
+  blank?: boolean;
 }
 
 const STEP_BYTES = 2048;
@@ -26,6 +41,7 @@ const STEPS_PER_DOUBLING = 4;
 /** The first boundaries find other conversations with the same opening; the last find this one's earlier requests. */
 const FIRST_BOUNDARIES = 6;
 const LAST_BOUNDARIES = 20;
+const OPENINGS = { system: '\0s', user: '\0u', assistant: '\0a' };
 
 function partText(part: Part): string {
   switch (part.type) {
@@ -48,55 +64,82 @@ function plainBytes(part: Part): number {
   return part.type === 'text' ? Buffer.byteLength(withoutBillingLine(part.text)) : 0;
 }
 
-/** The prompt in the order in which caches see it: the tools, then each part of each message. */
-function pieces({ tools, turns }: Conversation): Piece[] {
-  const all: Piece[] = [];
-  if (tools.length > 0) {
-    all.push({
-      text: JSON.stringify(tools.map((tool) => [tool.name, tool.description, tool.schema])),
-      textBytes: tools.reduce((sum, tool) => sum + Buffer.byteLength(tool.description ?? ''), 0),
-      point: 'tools',
-    });
+function walk(from: Position, opening: string, text: string, textBytes: number): Stretch {
+  let rest = Buffer.from(opening + text);
+  const end = { ...from, otherBytes: from.otherBytes + rest.length - textBytes };
+  const steps: Position[] = [];
+  for (;;) {
+    const chunk = rest.subarray(0, end.nextStepBytes - end.bytes);
+    end.hash = createHash('sha256').update(end.hash).update(chunk).digest('base64url').slice(0, 22);
+    end.bytes += chunk.length;
+    rest = rest.subarray(chunk.length);
+    if (rest.length === 0) return { from, opening, steps, end };
+    end.nextStepBytes += STEP_BYTES * 2 ** Math.floor(++end.steps / STEPS_PER_DOUBLING);
+    steps.push({ ...end });
   }
+}
+
+const START: Position = { hash: '', bytes: 0, otherBytes: 0, steps: 0, nextStepBytes: STEP_BYTES };
+const THROUGH_PART = new Note<Stretch>();
+const THROUGH_TOOLS = new Note<{ tools: Tool[]; stretch: Stretch }>();
+
+function throughPart(from: Position, opening: string, part: Part): Stretch {
+  const known = THROUGH_PART.get(part);
+  if (known?.from.hash === from.hash && known.from.otherBytes === from.otherBytes && known.opening === opening) {
+    return known;
+  }
+  const text = partText(part);
+  if (text === '' && part.type !== 'result') return { from, opening, steps: [], end: from };
+  const stretch = walk(from, opening, text, plainBytes(part));
+  stretch.blank = part.type === 'text' && !/\S/.test(text);
+  return THROUGH_PART.set(part, stretch);
+}
+
+const sameTool = (a: Tool, b?: Tool): boolean =>
+  a.name === b?.name && a.description === b.description && a.schema === b.schema;
+
+function throughTools({ json, conversation: { tools } }: ClientRequest): Stretch {
+  const written = Array.isArray(json.tools) ? json.tools : tools;
+  const known = THROUGH_TOOLS.get(written);
+  if (known?.tools.length === tools.length && tools.every((tool, index) => sameTool(tool, known.tools[index]))) {
+    return known.stretch;
+  }
+  const text = JSON.stringify(tools.map((tool) => [tool.name, tool.description, tool.schema]));
+  const textBytes = tools.reduce((sum, tool) => sum + Buffer.byteLength(tool.description ?? ''), 0);
+  return THROUGH_TOOLS.set(written, { tools, stretch: walk(START, '', text, textBytes) }).stretch;
+}
+
+/** The prompt in the order in which caches see it: the tools, then each part of each message. */
+function stretches(request: ClientRequest): [Stretch, CachePoint][] {
+  const { tools, turns } = request.conversation;
+  const all: [Stretch, CachePoint][] = tools.length > 0 ? [[throughTools(request), 'tools']] : [];
+  let position = all[0]?.[0].end ?? START;
   for (const [turn, { role, parts }] of turns.entries()) {
-    let opening = `\0${role[0]}`;
+    let opening = OPENINGS[role];
     for (const [index, part] of parts.entries()) {
-      const text = partText(part);
-      if (text === '' && part.type !== 'result') continue;
-      const blank = part.type === 'text' && !/\S/.test(text);
-      all.push({ text: opening + text, textBytes: plainBytes(part), point: blank ? undefined : [turn, index] });
+      const stretch = throughPart(position, opening, part);
+      if (stretch.end === stretch.from) continue;
+      all.push([stretch, [turn, index]]);
+      position = stretch.end;
       opening = '';
     }
   }
   return all;
 }
 
+function hashAt({ hash, bytes, otherBytes }: Position, point?: CachePoint): PrefixHash {
+  return { hash, tokens: estimateTokens(bytes), textBytes: Math.max(0, bytes - otherBytes), point };
+}
+
 /** Hashes of the prompt's prefixes, shortest first. Two prompts share a hash if they are equal up to that point. */
 export function prefixHashes(request: ClientRequest): PrefixHash[] {
   const hashes: PrefixHash[] = [];
-  const rolling = createHash('sha256');
-  let hashedBytes = 0;
-  let otherBytes = 0;
-  let steps = 0;
-  let nextStepBytes = STEP_BYTES;
-  const mark = (point?: CachePoint): void => {
-    const hash = rolling.copy().digest('base64url').slice(0, 22);
-    hashes.push({ hash, tokens: estimateTokens(hashedBytes), textBytes: Math.max(0, hashedBytes - otherBytes), point });
-  };
-  const all = pieces(request.conversation);
-  for (const [index, { text, textBytes, point }] of all.entries()) {
-    let rest = Buffer.from(text);
-    otherBytes += rest.length - textBytes;
-    while (hashedBytes + rest.length > nextStepBytes) {
-      rolling.update(rest.subarray(0, nextStepBytes - hashedBytes));
-      rest = rest.subarray(nextStepBytes - hashedBytes);
-      hashedBytes = nextStepBytes;
-      mark();
-      nextStepBytes += STEP_BYTES * 2 ** Math.floor(++steps / STEPS_PER_DOUBLING);
+  const all = stretches(request);
+  for (const [index, [{ steps, end, blank }, point]] of all.entries()) {
+    for (const step of steps) hashes.push(hashAt(step));
+    if (index < FIRST_BOUNDARIES || index >= all.length - LAST_BOUNDARIES) {
+      hashes.push(hashAt(end, blank ? undefined : point));
     }
-    rolling.update(rest);
-    hashedBytes += rest.length;
-    if (index < FIRST_BOUNDARIES || index >= all.length - LAST_BOUNDARIES) mark(point);
   }
   return hashes;
 }

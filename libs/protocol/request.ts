@@ -1,12 +1,14 @@
 import { conversationFacts } from './facts.ts';
 import * as field from './fields.ts';
-import { bodyText, parseBody } from './json/body.ts';
-import { fieldText } from './json/scan.ts';
+import { History } from './json/history.ts';
 import { findSurcharge } from './surcharges.ts';
 import type { ClientRequest, HeaderValues, Protocol } from './types.ts';
 import { WIRES } from './wires.ts';
 
 const MAX_MODEL_LENGTH = 256;
+
+/** A body under 4 KB is parsed about as quickly as it is recalled. */
+const SHARED_HISTORY = new History(96 * 2 ** 20, 4096);
 
 /** Headers that choose an API's version and features. Those that choose an account, workspace or project stay here. */
 export function forwardedHeaders(headers: HeaderValues): Record<string, string> {
@@ -21,9 +23,14 @@ export function forwardedHeaders(headers: HeaderValues): Record<string, string> 
 }
 
 /** Parses and checks a client's request. Throws a `GatewayError` that names the fault and never quotes the body. */
-export function readRequest(protocol: Protocol, path: string, headers: HeaderValues, body: Buffer): ClientRequest {
-  const text = bodyText(body);
-  const json = parseBody(text);
+export function readRequest(
+  protocol: Protocol,
+  path: string,
+  headers: HeaderValues,
+  body: Buffer,
+  history = SHARED_HISTORY,
+): ClientRequest {
+  const { json, members } = history.parse(body);
   const { model } = json;
   if (typeof model !== 'string' || model === '' || model.length > MAX_MODEL_LENGTH) {
     field.invalid('model', `a model's name of up to ${MAX_MODEL_LENGTH} characters, such as "auto"`);
@@ -32,8 +39,9 @@ export function readRequest(protocol: Protocol, path: string, headers: HeaderVal
   field.optional(field.object, json.stream_options, 'stream_options');
   const conversation = WIRES[protocol].readRequest(json, path);
   const offersTools = Array.isArray(json.tools) && json.tools.length > 0;
-  const toolBytes = offersTools ? Buffer.byteLength(fieldText(text, 'tools') ?? '') : 0;
+  const tools = offersTools ? members.find(({ key }) => key === 'tools') : undefined;
+  const toolBytes = tools ? tools.end - tools.valueStart : 0;
   const surcharge = findSurcharge(json, conversation);
   const facts = { protocol, model, stream, surcharge, ...conversationFacts(conversation, body.length, toolBytes) };
-  return { path, headers: forwardedHeaders(headers), body, json, facts, conversation };
+  return { path, headers: forwardedHeaders(headers), body, members, json, facts, conversation };
 }

@@ -1,6 +1,7 @@
 import type { Problem } from '../common/gateway-error.ts';
 import type { Usage } from '../pricing/types.ts';
 import type { Conversation } from './conversation.ts';
+import type { Member } from './json/scan.ts';
 
 /** `other` is any further JSON endpoint under `/v1` that names a model, such as `/v1/rerank`. It stays local. */
 export type Protocol = 'chat' | 'responses' | 'messages' | 'completions' | 'embeddings' | 'other';
@@ -53,6 +54,9 @@ export interface ClientRequest {
   /** The client's headers that an upstream may need. Never a credential. */
   headers: Readonly<Record<string, string>>;
   body: Buffer;
+  /** Where the top-level fields stand in `body`. */
+  members: readonly Member[];
+  /** Its messages and tools may be shared with other requests. */
   json: Readonly<Record<string, unknown>>;
   facts: RequestFacts;
   conversation: Conversation;

@@ -13,6 +13,7 @@ import {
 } from '../conversation.ts';
 import * as field from '../fields.ts';
 import { asObject, asObjects, asText, isObject, isSet, type JsonObject } from '../json/values.ts';
+import { readOnce } from '../read-once.ts';
 import { cacheMarker, readFormat, readFunction, readSharedSettings, readToolChoice } from './shared-fields.ts';
 import { reasoningText } from './watch.ts';
 
@@ -103,7 +104,7 @@ function readTurn(into: Conversation, message: JsonObject, param: string): Turn 
   return { role: 'user', parts: [{ type: 'result', id: asText(message.tool_call_id), content }] };
 }
 
-function readMessage(into: Conversation, message: JsonObject, param: string): Turn {
+const readMessage = readOnce((into, message, param): Turn => {
   const turn = readTurn(into, message, param);
   const last = turn.parts.at(-1);
   if (isObject(message.cache_control) && last && last.type !== 'reasoning' && last.type !== 'foreign') {
@@ -111,7 +112,7 @@ function readMessage(into: Conversation, message: JsonObject, param: string): Tu
   }
   if (isSet(message.name) && message.role !== 'tool') into.dropped.add('messages.name');
   return turn;
-}
+});
 
 function readTools(into: Conversation, json: JsonObject): void {
   field.each(json.tools, 'tools', (tool, param) => {

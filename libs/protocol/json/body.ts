@@ -5,7 +5,7 @@ import { isObject, type JsonObject } from './values.ts';
 const MAX_DEPTH = 200;
 /** JSON.parse needs seconds for the tens of millions of tiny values that fit in a body. */
 const MAX_VALUES = 1_000_000;
-const MAX_TOP_LEVEL_FIELDS = 500;
+export const MAX_TOP_LEVEL_FIELDS = 500;
 
 /** Fields that decide the route or the bill. */
 const DECISIVE = new Set([
@@ -27,11 +27,11 @@ export function bodyText(body: Buffer): string {
   }
 }
 
-/** How many fields a JSON text writes, at every depth. Undefined if it is too deep or too wide to parse safely. */
-export function fieldsWritten(text: string): number | undefined {
+/** How many fields and values a JSON text writes, at every depth. Undefined if it is not safe to parse. */
+export function measure(text: string, valuesElsewhere = 0): { fields: number; values: number } | undefined {
   let fields = 0;
   let topLevelFields = 0;
-  let values = 0;
+  let values = valuesElsewhere;
   let depth = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
@@ -43,7 +43,7 @@ export function fieldsWritten(text: string): number | undefined {
     else if (code === COMMA && ++values > MAX_VALUES) return undefined;
     else if (opens(code) && (++depth > MAX_DEPTH || ++values > MAX_VALUES)) return undefined;
   }
-  return topLevelFields > MAX_TOP_LEVEL_FIELDS ? undefined : fields;
+  return topLevelFields > MAX_TOP_LEVEL_FIELDS || values > MAX_VALUES ? undefined : { fields, values };
 }
 
 function fieldsParsed(value: unknown): number {
@@ -73,8 +73,8 @@ function refuseDuplicate(text: string): never {
 }
 
 /** Parses a request body, and refuses any that an upstream could read differently. */
-export function parseBody(text: string): JsonObject {
-  const written = fieldsWritten(text);
+export function parseBody(text: string, valuesElsewhere = 0): JsonObject {
+  const written = measure(text, valuesElsewhere)?.fields;
   if (written === undefined) {
     const limits = `${MAX_DEPTH} levels of nesting, ${MAX_VALUES} values and ${MAX_TOP_LEVEL_FIELDS} top-level fields`;
     refuse(

@@ -14,6 +14,7 @@ import {
 } from '../conversation.ts';
 import * as field from '../fields.ts';
 import { asObject, asObjects, asText, isObject, isSet, type JsonObject } from '../json/values.ts';
+import { readOnce } from '../read-once.ts';
 
 const CARRIED = new Set([
   ...['model', 'messages', 'system', 'stream', 'max_tokens', 'stop_sequences', 'tools', 'tool_choice', 'metadata'],
@@ -109,13 +110,15 @@ export function partCount(block: JsonObject): number {
   return readPart(emptyConversation(), block, 'content').length;
 }
 
-function readTurn(into: Conversation, { role, content }: JsonObject, param: string): Turn {
+const readSystemBlock = readOnce(readContent);
+
+const readTurn = readOnce((into, { role, content }, param): Turn => {
   if (role !== 'user' && role !== 'assistant' && role !== 'system') {
     field.invalid(`${param}.role`, '"user", "assistant" or "system"');
   }
   if (!isSet(content)) field.invalid(`${param}.content`, 'a string or an array of blocks');
   return { role, parts: readBlocks(content, `${param}.content`, (block, at) => readPart(into, block, at)) };
-}
+});
 
 function readTool(into: Conversation, tool: JsonObject, param: string): void {
   if ((tool.type ?? 'custom') === 'custom') {
@@ -179,7 +182,7 @@ export function readMessagesRequest(json: JsonObject, path: string): Conversatio
   const into = emptyConversation();
   if (/^[^?]*\/count_tokens\/?(\?|$)/.test(path)) into.choices = 0;
   else into.maxOutputTokens = field.count(json.max_tokens, 'max_tokens');
-  const system = readContents(into, json.system, 'system');
+  const system = readBlocks(json.system, 'system', (block, param) => readSystemBlock(into, block, param));
   const turns = field.each(field.messageList(json.messages), 'messages', (item, param) => readTurn(into, item, param));
   into.turns = system.length > 0 ? [{ role: 'system', parts: system }, ...turns] : turns;
   into.prefill = turns.at(-1)?.role === 'assistant';

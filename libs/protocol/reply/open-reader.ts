@@ -1,6 +1,6 @@
 import { Assembler } from '../chat/assemble.ts';
 import { isUsageChunk, wantsUsageChunk } from '../chat/watch.ts';
-import { fieldsWritten } from '../json/body.ts';
+import { measure } from '../json/body.ts';
 import { asObjects, type JsonObject } from '../json/values.ts';
 import { DONE_EVENT, dataEvent } from '../sse.ts';
 import type { ClientRequest, Failure, HeaderValues, Protocol, ReplyReader, Target } from '../types.ts';
@@ -56,7 +56,7 @@ function translator(sent: Sent, tally: Tally): Translator | undefined {
       return answer.takeEvents();
     },
     whole(reply, text) {
-      if (fieldsWritten(text) === undefined) return TOO_COMPLEX;
+      if (measure(text) === undefined) return TOO_COMPLEX;
       reader.whole(reply, text);
       return end();
     },
@@ -66,7 +66,7 @@ function translator(sent: Sent, tally: Tally): Translator | undefined {
 
 /** Checks a reply that goes to the client as it is. */
 function verifyRelayed(sent: Sent, reply: JsonObject, text: string): Failure | undefined {
-  if (!mustVerify(sent) || fieldsWritten(text) === undefined) return undefined;
+  if (!mustVerify(sent) || measure(text) === undefined) return undefined;
   const { conversation } = sent.request;
   const replies =
     sent.protocol === 'chat' ? asObjects(reply.choices).map((choice) => ({ choices: [choice] })) : [reply];

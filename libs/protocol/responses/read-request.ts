@@ -13,6 +13,7 @@ import {
 import * as field from '../fields.ts';
 import { isOwnId } from '../ids.ts';
 import { asText, isSet, type JsonObject } from '../json/values.ts';
+import { readOnce } from '../read-once.ts';
 import { readReasoningItem } from './reasoning.ts';
 import { freeformArguments, qualifiedName, readChoice, readTools } from './tools.ts';
 
@@ -65,7 +66,7 @@ function readCall(item: JsonObject, param: string): Call {
   };
 }
 
-function readItem(into: Conversation, item: JsonObject, param: string): Turn | undefined {
+const readItem = readOnce((into, item, param): Turn | undefined => {
   const type = item.type ?? (isSet(item.id) && !isSet(item.role) ? 'item_reference' : 'message');
   switch (type) {
     case 'message':
@@ -94,7 +95,7 @@ function readItem(into: Conversation, item: JsonObject, param: string): Turn | u
       into.pointsElsewhere = true;
       return undefined;
   }
-}
+});
 
 function readStoredState(into: Conversation, json: JsonObject): void {
   if (isOwnId(json.previous_response_id)) {

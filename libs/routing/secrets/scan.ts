@@ -1,3 +1,4 @@
+import { Note } from '../../common/note.ts';
 import type { Config } from '../../config/config.ts';
 import { perConfig } from '../per-config.ts';
 import type { Finding } from '../types.ts';
@@ -37,16 +38,40 @@ function unescapeJson(text: string): string {
   );
 }
 
+/** The settings under which a remembered message held nothing to report, and what reading its documents took. */
+const CLEAN = new Note<{ settings: object; unpackedBytes: number }>();
+
 class Scan {
   readonly findings: Finding[] = [];
   readonly #settings: ReturnType<typeof settingsOf>;
   readonly #allowance = { bytes: MAX_UNPACKED_BYTES };
   #seen: Set<string> | undefined;
+  #reports = 0;
   #field = '';
   #index: number | undefined;
 
   constructor(config: Config) {
     this.#settings = settingsOf(config);
+  }
+
+  /** Scans a field that the protocols name, or one item of it, unless that is known to be clean. */
+  named(field: string, index: number | undefined, value: unknown): void {
+    if (typeof value !== 'object' || value === null) {
+      this.part(field, index, value);
+      return;
+    }
+    const { bytes } = this.#allowance;
+    const clean = CLEAN.get(value);
+    if (clean?.settings === this.#settings && clean.unpackedBytes < bytes) {
+      this.#allowance.bytes -= clean.unpackedBytes;
+      return;
+    }
+    const reports = this.#reports;
+    if (index === undefined && Array.isArray(value))
+      for (const [i, item] of value.entries()) this.named(field, i, item);
+    else this.part(field, index, value);
+    if (this.#reports > reports || this.findings.length >= MAX_FINDINGS) return;
+    CLEAN.set(value, { settings: this.#settings, unpackedBytes: bytes - this.#allowance.bytes });
   }
 
   /** Scans one top-level field, or one item of it. It keeps its own stack, so depth is no danger. */
@@ -96,6 +121,7 @@ class Scan {
 
   /** Allowed secrets do not count towards the bound, so no number of them can hide another. */
   readonly #report: Report = (detector, secret) => {
+    this.#reports++;
     this.#seen ??= new Set();
     if (this.findings.length >= MAX_FINDINGS || this.#seen.has(secret)) return;
     this.#seen.add(secret);
@@ -119,9 +145,8 @@ export function findSecrets(json: unknown, config: Config): Finding[] {
   for (const [field, value] of Object.entries(json)) {
     // The route's own model name is what goes upstream.
     if (field === 'model') continue;
-    if (!NAMED_FIELDS.has(field)) scan.part('body', undefined, { [field]: value });
-    else if (!Array.isArray(value)) scan.part(field, undefined, value);
-    else for (let i = 0; i < value.length; i++) scan.part(field, i, value[i]);
+    if (NAMED_FIELDS.has(field)) scan.named(field, undefined, value);
+    else scan.part('body', undefined, { [field]: value });
   }
   return scan.findings;
 }

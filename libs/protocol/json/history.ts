@@ -1,0 +1,168 @@
+import { crc32 } from 'node:zlib';
+import { LRUCache } from 'lru-cache';
+import { makeLasting } from '../../common/note.ts';
+import { bodyText, MAX_TOP_LEVEL_FIELDS, measure, parseBody } from './body.ts';
+import { COMMA, type Member, members, valueEnd } from './scan.ts';
+import type { JsonObject } from './values.ts';
+
+/** The fields that an agent repeats from turn to turn, and whether each is remembered item by item. */
+const REPEATED = new Map([
+  ['messages', true],
+  ['input', true],
+  ['system', true],
+  ['instructions', false],
+  ['tools', false],
+]);
+const MIN_PIECE_BYTES = 48;
+const MAX_PIECES = 20_000;
+const SIGHTINGS = 2 ** 18;
+const PLACEHOLDER = Buffer.from('0');
+const LIST_OPENING = /[ \t\r\n]*\[/y;
+
+/** A piece of an earlier body. */
+interface Known {
+  bytes: Buffer;
+  value: unknown;
+  /** Its share of a body's limit on values. */
+  values: number;
+  isItem: boolean;
+  /** The checksum of the piece that followed it last time. */
+  next?: number;
+}
+
+interface Place {
+  field: string;
+  index?: number;
+  start: number;
+}
+
+/** A field's value, or one item of it. */
+interface Piece extends Place {
+  end: number;
+  checksum: number;
+  known?: Known;
+}
+
+export interface ParsedBody {
+  json: JsonObject;
+  /** Their positions count bytes. */
+  members: Member[];
+}
+
+/**
+ * Parses request bodies, and remembers the messages and tools that come a second time. A later body that holds the
+ * same bytes is parsed without them and gets the same objects, with whatever has been noted on those. A checksum only
+ * finds a candidate: the bytes are always compared.
+ */
+export class History {
+  readonly #known: LRUCache<number, Known>;
+  readonly #minBodyBytes: number;
+  /** Checksums of pieces that have come once. Most never come again, and must not displace those that do. */
+  readonly #sighted = new Int32Array(SIGHTINGS);
+  /** For each field, what it began with last time. */
+  readonly #openings = new Map([...REPEATED.keys()].map((field): [string, { next?: number }] => [field, {}]));
+
+  constructor(maxBytes: number, minBodyBytes: number) {
+    this.#minBodyBytes = minBodyBytes;
+    this.#known = new LRUCache({
+      maxSize: maxBytes,
+      maxEntrySize: maxBytes / 4,
+      sizeCalculation: ({ bytes, values }) => bytes.length * 3 + values * 50 + 1000,
+    });
+  }
+
+  parse(body: Buffer): ParsedBody {
+    // As Latin-1, a character is a byte.
+    const text = body.toString('latin1');
+    const pieces: Piece[] = [];
+    let parsed: ParsedBody;
+    try {
+      let fields = 0;
+      const found = members(text, (start, field) => {
+        if (++fields > MAX_TOP_LEVEL_FIELDS) return text.length;
+        const worthIt = body.length >= this.#minBodyBytes && REPEATED.has(field);
+        return worthIt ? this.#cut(body, text, field, start, pieces) : valueEnd(text, start);
+      });
+      parsed = { json: parseAround(body, pieces), members: found };
+    } catch (error) {
+      // Only the whole body gives a fault its true position.
+      if (error instanceof SyntaxError || pieces.some(({ known }) => known)) parseBody(bodyText(body));
+      throw error;
+    }
+    for (const piece of pieces) if (!piece.known) this.#sight(piece, body, text, parsed.json);
+    return parsed;
+  }
+
+  /** Adds the pieces of one field, and returns where its value ends. The text may not be valid JSON. */
+  #cut(body: Buffer, text: string, field: string, valueStart: number, pieces: Piece[]): number {
+    LIST_OPENING.lastIndex = valueStart;
+    const isList = REPEATED.get(field) === true && LIST_OPENING.test(text);
+    let before = this.#openings.get(field);
+    for (let index = 0, start = isList ? LIST_OPENING.lastIndex : valueStart; ; index++) {
+      const piece = this.#pieceAt(body, text, { field, index: isList ? index : undefined, start }, before?.next);
+      const { end, checksum } = piece;
+      if (end - start >= MIN_PIECE_BYTES && pieces.length < MAX_PIECES) {
+        pieces.push(piece);
+        if (before) before.next = checksum;
+        before = piece.known;
+      }
+      if (!isList) return end;
+      if (body[end] !== COMMA) return valueEnd(text, end + 1);
+      start = end + 1;
+    }
+  }
+
+  /** A right guess at its checksum spares the search for the piece's end. */
+  #pieceAt(body: Buffer, text: string, { field, index, start }: Place, guess = 0): Piece {
+    const isItem = index !== undefined;
+    const guessed = this.#find(guess, body, start, isItem);
+    if (guessed) return { field, index, start, end: start + guessed.bytes.length, checksum: guess, known: guessed };
+    const end = valueEnd(text, start);
+    const checksum = end - start < MIN_PIECE_BYTES ? 0 : crc32(body.subarray(start, end)) | 0;
+    return { field, index, start, end, checksum, known: this.#find(checksum, body, start, isItem) };
+  }
+
+  #find(checksum: number, body: Buffer, start: number, isItem: boolean): Known | undefined {
+    const known = this.#known.get(checksum);
+    if (known?.isItem !== isItem) return undefined;
+    const end = start + known.bytes.length;
+    const endsHere = body[end] === COMMA || body[end] === (isItem ? 0x5d : 0x7d);
+    return endsHere && known.bytes.compare(body, start, end) === 0 ? known : undefined;
+  }
+
+  #sight({ field, index, start, end, checksum }: Piece, body: Buffer, text: string, json: JsonObject): void {
+    const slot = checksum & (SIGHTINGS - 1);
+    const isSecond = this.#sighted[slot] === checksum;
+    this.#sighted[slot] = isSecond ? 0 : checksum;
+    if (!isSecond) return;
+    const value = index === undefined ? json[field] : (json[field] as unknown[])[index];
+    if (typeof value === 'object' && value !== null) makeLasting(value);
+    // Not from the pool, as a small piece would keep a whole slab of that alive.
+    const bytes = Buffer.allocUnsafeSlow(end - start);
+    body.copy(bytes, 0, start, end);
+    const values = measure(text.slice(start, end))?.values ?? 0;
+    this.#known.set(checksum, { bytes, value, values, isItem: index !== undefined });
+  }
+}
+
+/** Parses a body with a placeholder for each known piece, and then puts their values in. */
+function parseAround(body: Buffer, pieces: readonly Piece[]): JsonObject {
+  const rest: Buffer[] = [];
+  let values = 0;
+  let from = 0;
+  for (const { start, end, known } of pieces) {
+    if (!known) continue;
+    rest.push(body.subarray(from, start), PLACEHOLDER);
+    values += known.values;
+    from = end;
+  }
+  const json: Record<string, unknown> = parseBody(
+    bodyText(from === 0 ? body : Buffer.concat([...rest, body.subarray(from)])),
+    values,
+  );
+  for (const { field, index, known } of pieces) {
+    if (known && index === undefined) json[field] = known.value;
+    else if (known) (json[field] as unknown[])[index as number] = known.value;
+  }
+  return json;
+}
