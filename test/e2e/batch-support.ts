@@ -59,3 +59,10 @@ export async function submit(
 }
 
 export const idsOf = (lines: { custom_id: string }[]) => lines.map(({ custom_id }) => custom_id).sort();
+
+/** Lines that take turns among some system prompts of `tokens` tokens each. */
+export const prefixedLines = (count: number, prefixes: number, tokens: number, model: string) =>
+  Array.from({ length: count }, (_, n) => {
+    const system = { role: 'system', content: `Manual ${n % prefixes}. `.padEnd(tokens * 4, 'Mind the gap. ') };
+    return chatLine(n, model, { messages: [system, { role: 'user', content: `Question ${n}` }] });
+  });

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { fieldText } from '../../protocol/json/scan.ts';
 import { asCount, asObject, asObjects, asText, type JsonObject } from '../../protocol/json/values.ts';
 import { lineText } from '../line.ts';
@@ -15,10 +16,11 @@ function readResult(text: string): ProviderResult {
 }
 
 function formOf(name: string, lines: readonly string[]): { type: string; body: Buffer } {
-  const part = (fields: string): string => `--${name}\r\nContent-Disposition: form-data; ${fields}\r\n\r\n`;
+  const boundary = randomUUID();
+  const part = (fields: string): string => `--${boundary}\r\nContent-Disposition: form-data; ${fields}\r\n\r\n`;
   const file = part(`name="file"; filename="${name}.jsonl"\r\nContent-Type: application/jsonl`);
-  const body = Buffer.from(`${part('name="purpose"')}batch\r\n${file}${lines.join('\n')}\n\r\n--${name}--\r\n`);
-  return { type: `multipart/form-data; boundary=${name}`, body };
+  const body = Buffer.from(`${part('name="purpose"')}batch\r\n${file}${lines.join('\n')}\n\r\n--${boundary}--\r\n`);
+  return { type: `multipart/form-data; boundary=${boundary}`, body };
 }
 
 const resultFiles = (batch: JsonObject): string[] =>

@@ -29,11 +29,14 @@ export abstract class Upstream {
   readonly gets: string[] = [];
   /** For every call that `next()` has no script for. May be replaced at any time. */
   script: Scripter;
+  /** Sees every request first, and returns whether it will answer it. */
+  intercept?: (request: IncomingMessage, response: ServerResponse) => boolean;
   readonly #options: UpstreamOptions;
   readonly #queued: Scripter[] = [];
   readonly #working = new Set<Exchange>();
   readonly #arrivals = new EventEmitter().setMaxListeners(0);
   readonly #server = createServer({ keepAliveTimeout: 0, requestTimeout: 0 }, (request, response) => {
+    if (this.intercept?.(request, response)) return;
     if (request.method === 'POST') void this.#handlePost(request, response);
     else void this.#handleGet(request, response);
   });
