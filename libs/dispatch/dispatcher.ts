@@ -45,7 +45,7 @@ export class Dispatcher {
     this.#means = {
       fleet,
       attempts: new Attempts(link, fleet.lanes),
-      places: new Places(fleet),
+      places: new Places(fleet, metrics),
       ledger: new Ledger(link, dataDir),
     };
     this.#cache = new AnswerCache(link);

@@ -7,6 +7,8 @@ import type { Presence } from '../fleet/presence.ts';
 import type { Claim, Grant, Result } from '../scheduling/claim.ts';
 import type { StatedLimits } from '../scheduling/stated-limits.ts';
 import { warner } from '../telemetry/log.ts';
+import type { Metrics } from '../telemetry/metrics.ts';
+import { exportNodeMetrics } from './node-metrics.ts';
 import { outwaited, refused } from './setbacks.ts';
 import type { Setback } from './types.ts';
 
@@ -44,10 +46,11 @@ export class Places {
   readonly #startedAt = Date.now();
   readonly #routine: Routine;
 
-  constructor(fleet: Fleet) {
+  constructor(fleet: Fleet, metrics: Metrics) {
     const { presence, log } = fleet.link;
     this.#presence = presence;
     this.#desk = new Desk(fleet);
+    exportNodeMetrics(metrics, () => this.#desk.seats());
     this.#claims = new Claims(fleet.link);
     this.#routine = new Routine(
       REVIEW_MS,

@@ -45,7 +45,7 @@ function localModels(present: readonly Advert[], departed: readonly Advert[]): M
 function nodeOffers(present: readonly Advert[]): NodeOffer[] {
   return present.flatMap(({ node, lanes = {} }) => {
     const models = node?.models.filter(({ id }) => lanes[laneOf({ model: id })]) ?? [];
-    return node && models.length > 0 ? [{ queue: node.queue, models }] : [];
+    return node && models.length > 0 ? [{ queue: node.queue, name: node.name, models }] : [];
   });
 }
 

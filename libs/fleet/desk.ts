@@ -1,4 +1,5 @@
 import type { Claim, Entry, Grant } from '../scheduling/claim.ts';
+import type { SeatUse } from '../scheduling/node-pool.ts';
 import { type LaneLoad, Scheduler } from '../scheduling/scheduler.ts';
 import { laneOf } from './advert.ts';
 import type { Errand } from './errands.ts';
@@ -71,6 +72,12 @@ export class Desk {
       return { lanes, nodes: Object.fromEntries(nodes) };
     });
     presence.advertise({ desk: { member: presence.id, since: Date.now() } });
+  }
+
+  /** Empty unless this is the desk that the census names, so that the fleet's processes add up. */
+  seats(): SeatUse[] {
+    const { presence } = this.#link;
+    return presence.census.desk === presence.id ? this.#scheduler.seats() : [];
   }
 
   async close(): Promise<void> {

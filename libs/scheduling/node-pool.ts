@@ -4,8 +4,16 @@ import type { Flow } from './fair-queue.ts';
 import { Node, type NodeOffer, type Site, sitesOf } from './node.ts';
 import { announce, bestPlacement } from './placement.ts';
 import type { Choice, Pool } from './pool.ts';
-import type { Seat } from './seat.ts';
+import type { Seat, Tally } from './seat.ts';
 import { type Demand, planSwaps } from './swaps.ts';
+
+/** One model on one node, by name. */
+export interface SeatUse extends Tally {
+  node: string;
+  model: string;
+  slots: number;
+  busySlots: number;
+}
 
 /** Places on the fleet's own nodes. */
 export class NodePool implements Pool {
@@ -131,6 +139,18 @@ export class NodePool implements Pool {
   /** By each node's queue. */
   running(): Map<string, number> {
     return new Map([...this.#nodes].map(([id, { running }]) => [id, running]));
+  }
+
+  seats(): SeatUse[] {
+    return [...this.#nodes.values()].flatMap(({ name: node, seats }) =>
+      [...seats].map(([model, { offer, freeSlots, tally }]) => ({
+        node,
+        model,
+        slots: offer.slots,
+        busySlots: offer.slots - freeSlots,
+        ...tally,
+      })),
+    );
   }
 
   #hosts({ claim }: Entry, now: number): Site[] {

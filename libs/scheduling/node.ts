@@ -13,6 +13,7 @@ const FAILURES_TO_BENCH = 3;
 export interface NodeOffer {
   /** The queue that only this node takes work from. */
   queue: string;
+  name?: string;
   models: readonly Offer[];
   /** Its executor is in the scheduler's own process. */
   nearby?: boolean;
@@ -21,11 +22,13 @@ export interface NodeOffer {
 /** One node: which models it has in memory, what runs there, and which model is to load next. */
 export class Node {
   readonly id: string;
+  name = '';
   readonly seats = new Map<string, Seat>();
   /** While it is set, the models that it would evict get no more work. */
   next: Seat | undefined;
   loading: Seat | undefined;
-  /** When the last load ended. */
+  /** When the last load began, and when it ended. */
+  loadBeganAt = -Infinity;
   readyAt = -Infinity;
   grantedAt = -Infinity;
   running = 0;
@@ -39,7 +42,8 @@ export class Node {
     this.id = id;
   }
 
-  update({ models, nearby = false }: NodeOffer, now: number): void {
+  update({ queue, name = queue, models, nearby = false }: NodeOffer, now: number): void {
+    this.name = name;
     this.nearby = nearby;
     for (const [id, seat] of this.seats) {
       if (!models.some((offer) => offer.id === id)) seat.offer = { id, slots: 0, loaded: false };
@@ -88,7 +92,9 @@ export class Node {
     if (!seat.resident) {
       for (const evicted of this.evictedBy(seat)) this.#setResident(evicted, false);
       seat.resident = true;
+      seat.tally.loads++;
       this.loading = seat;
+      this.loadBeganAt = now;
       this.#lastLoaded = seat;
       this.next = undefined;
     }

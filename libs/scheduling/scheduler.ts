@@ -4,7 +4,7 @@ import { ClientQuotas } from './client-quotas.ts';
 import type { Flow } from './fair-queue.ts';
 import { Line } from './line.ts';
 import type { NodeOffer } from './node.ts';
-import { NodePool } from './node-pool.ts';
+import { NodePool, type SeatUse } from './node-pool.ts';
 import type { Choice } from './pool.ts';
 import { ProviderPool } from './provider-pool.ts';
 import type { StatedLimits } from './stated-limits.ts';
@@ -129,6 +129,10 @@ export class Scheduler {
       return [lane, { waiting: queue.size, running, oldestMs }];
     });
     return { lanes: Object.fromEntries(lanes), nodes: this.#nodes.running() };
+  }
+
+  seats(): SeatUse[] {
+    return this.#nodes.seats();
   }
 
   #lineOf({ lane, model }: Claim): Line {

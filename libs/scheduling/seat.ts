@@ -31,6 +31,14 @@ export interface Offer {
   stalled?: boolean;
 }
 
+/** What has been asked of a seat so far. */
+export interface Tally {
+  loads: number;
+  promptTokens: number;
+  /** The part of them that the server's cache had. */
+  cachedTokens: number;
+}
+
 /** One model on one node. */
 export class Seat {
   offer: Offer;
@@ -42,6 +50,7 @@ export class Seat {
   readonly cache = new NodeCache();
   readonly running = new Map<Entry, { tokens: number; before?: Match; use?: Use }>();
   readonly followUps = new FollowUps();
+  readonly tally: Tally = { loads: 0, promptTokens: 0, cachedTokens: 0 };
   #heldTokens = 0;
   #aheadUntil = 0;
   #peakOutputTokens = 0;
@@ -110,6 +119,8 @@ export class Seat {
     if (!usage) return;
     this.#peakOutputTokens = Math.max(usage.output, this.#peakOutputTokens * PEAK_DECAY);
     if (usage.estimated) return;
+    this.tally.promptTokens += promptTokensOf(usage);
+    this.tally.cachedTokens += usage.cacheRead;
     if (before) this.cache.learn(before, claim.promptTokens, usage);
     // In a short prompt, the template is most of the count.
     const density = promptTokensOf(usage) / Math.max(claim.promptTokens, 1000);

@@ -30,9 +30,31 @@ it.each([0, BATCH])('a live request gets its model past endless work of class %i
   expect(ride.startedAt! - ride.askedAt).toBeLessThanOrEqual((rank ? 0 : 30_000) + 3000 + LOAD);
 });
 
-it('each load is followed by a whole turn, even when a load outlasts the maximum wait', () => {
+it('the wait of a live request counts from its arrival, even if that falls in a load', () => {
+  const sim = new Simulation(node());
+  sim.callers(16, () => ({ model: 'a' }));
+  sim.run(1000);
+  const ride = sim.ask({ model: 'b' });
+  sim.run(100_000);
+  expect(ride.startedAt! - ride.askedAt).toBeLessThanOrEqual(30_000 + 1000 + LOAD);
+});
+
+it('a rare model gets its turn between two endless ones', () => {
   const sim = new Simulation(node('a'));
-  for (const model of ['a', 'b']) sim.callers(16, () => ({ model, maxWaitMs: 10_000 }));
+  for (const model of 'ab') sim.callers(16, () => ({ model }));
+  sim.run(5000);
+  sim.ask({ model: 'c' });
+  sim.run(100_000);
+  expect(sim.loads.slice(0, 2)).toEqual(['n0 b', 'n0 c']);
+});
+
+it.each([
+  ['ab', 10_000],
+  ['ab', 23_000],
+  ['abc', 23_000],
+])('busy models %s get a whole turn after each load, with a maximum wait of %i ms', (models, maxWaitMs) => {
+  const sim = new Simulation(node('a'));
+  for (const model of models) sim.callers(16, () => ({ model, maxWaitMs }));
   sim.run(300_000);
   expect(sim.rides.length / sim.loads.length).toBeGreaterThan(30);
 });

@@ -86,6 +86,15 @@ function isOwnWork(demand: Demand, { evicted, rank }: Loss, { demands }: Scene):
   return rank === BATCH && [...demand.batches].every((batch) => there.includes(batch));
 }
 
+/**
+ * A model that the last load cut off, or whose work was late before that load ended, lets the loaded one have a whole
+ * turn. Otherwise busy models would do little but load.
+ */
+function waitCountsFrom({ rank, since, maxWaitMs }: Demand, { node, seat }: Site): number {
+  const cutOff = node.loadBeganAt - seat.usedAt < node.loadMs(seat) * LINGER_SHARE;
+  return rank === LIVE && !cutOff && since + maxWaitMs > node.readyAt ? since : Math.max(since, node.readyAt);
+}
+
 /** Whether a model that no node has in memory may take this node. */
 function mayLoad(demand: Demand, loss: Loss, scene: Scene): boolean {
   const { node, seat, rank } = loss;
@@ -101,8 +110,7 @@ function mayLoad(demand: Demand, loss: Loss, scene: Scene): boolean {
   const outranks = !idle && (demand.rank < rank || (demand.rank === rank && loss.redundant));
   if (outranks) return now - node.readyAt >= Math.min(loadMs, demand.maxWaitMs);
 
-  // Counted from the last load, so that each load is followed by a whole turn.
-  const waitedMs = now - Math.max(demand.since, node.readyAt);
+  const waitedMs = now - waitCountsFrom(demand, loss);
   if (demand.rank === LIVE) return waitedMs >= demand.maxWaitMs * EARLY_SHARE;
   const patienceMs = Math.max(demand.maxWaitMs * BATCH_PATIENCE.maxWaits, loadMs * BATCH_PATIENCE.loads);
   return waitedMs >= patienceMs && !isOwnWork(demand, loss, scene);

@@ -1,10 +1,7 @@
-import type { Counter } from 'prom-client';
 import type { Report } from '../../libs/fleet/messages.ts';
 import type { OfferedModel } from '../../libs/llama/offer.ts';
 import type { Failure, RequestFacts } from '../../libs/protocol/types.ts';
-import { promptTokensOf } from '../../libs/scheduling/claim.ts';
 import { ModelWatch, type Watched } from '../../libs/scheduling/model-watch.ts';
-import type { Metrics } from '../../libs/telemetry/metrics.ts';
 import type { Call } from './call.ts';
 
 const STALLED: Failure = {
@@ -14,25 +11,16 @@ const STALLED: Failure = {
 
 /** Watches the calls to this node's server, for what a probe cannot tell. */
 export class NodeWatch {
-  readonly #node: string;
   readonly #changed: () => void;
   readonly #models = new Map<string, ModelWatch>();
   readonly #calls = new Map<Call, Watched>();
   /** By the last probe, and the calls since. */
   readonly #loaded = new Set<string>();
   #offers: readonly OfferedModel[] = [];
-  readonly #loads: Counter<'node' | 'model'>;
-  readonly #promptTokens: Counter<'node' | 'cache'>;
 
   /** `changed` is called when the fleet should hear of this node again without delay. */
-  constructor(node: string, metrics: Metrics, changed: () => void) {
-    this.#node = node;
+  constructor(changed: () => void) {
     this.#changed = changed;
-    this.#loads = metrics.counter('node_swaps', 'Loads of a model that calls have caused.', ['node', 'model']);
-    this.#promptTokens = metrics.counter('node_prompt_tokens', "Prompt tokens, by whether the node's cache had them.", [
-      'node',
-      'cache',
-    ]);
   }
 
   isLoaded(model: string): boolean {
@@ -59,7 +47,6 @@ export class NodeWatch {
     const watch = this.#of(call);
     const cold = !this.#loaded.has(model);
     if (cold && watch.loadingSince === undefined) {
-      this.#loads.inc({ node: this.#node, model });
       const kept = this.#offers.find(({ id }) => id === model)?.loadsBeside;
       for (const other of this.#loaded) if (!kept?.includes(other)) this.#loaded.delete(other);
     }
@@ -93,9 +80,6 @@ export class NodeWatch {
       this.#of(call).overfull(Date.now());
       this.#changed();
     }
-    if (!usage || usage.estimated) return;
-    this.#promptTokens.inc({ node: this.#node, cache: 'hit' }, usage.cacheRead);
-    this.#promptTokens.inc({ node: this.#node, cache: 'miss' }, promptTokensOf(usage) - usage.cacheRead);
   }
 
   /** Ends the calls of each model that has hung, where another node can take them. Elsewhere only a timeout does. */

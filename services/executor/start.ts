@@ -33,7 +33,7 @@ function localUpstreams(server: LocalServer, models: readonly OfferedModel[]): [
 export async function start({ settings, fleet, log, metrics, checks, managed }: Host): Promise<Stop> {
   const { presence, config } = fleet.link;
   const dispatcher = new Agent();
-  const watch = new NodeWatch(settings.node?.name ?? '', metrics, () => probes.run());
+  const watch = new NodeWatch(() => probes.run());
   const calls = new Calls(fleet, dispatcher, watch, metrics);
   const slots = new SlotCounter();
   const server = settings.node && new LocalServer(settings.node, settings.requestTimeoutMs, dispatcher);

@@ -61,6 +61,7 @@ describe('one node', () => {
     const patient = gateway.chat('auto');
     await waiting(gateway, 1);
     expect((await gateway.chat('auto:hurried')).headers.get('x-sibyl-route')).toMatch(/^acme/);
+    expect(await gateway.metric('node_slots_busy', { node: scene.node.url, model: 'small' })).toBe(4);
     expect(await gateway.metric('lane_oldest_wait_seconds')).toBeGreaterThan(1);
     await free();
     expect((await patient).headers.get('x-sibyl-route')).toMatch(/^local/);
@@ -184,6 +185,7 @@ describe('two ingresses, two nodes and three providers', async () => {
     }
     expect(nodes.map(({ calls }) => calls.length).sort()).toEqual([0, 3]);
     expect(await gateway.metric('node_prompt_tokens_total', { cache: 'hit' })).toBeGreaterThan(12_000);
+    expect(await gateway.metric('node_slots')).toBe(8);
   });
 
   test("a client's concurrency holds across ingresses", async () => {
