@@ -15,7 +15,7 @@ it.each([1, 2, 3])('three nodes serve three models in random order near the lowe
 });
 
 it('drains the loaded model before it swaps', () => {
-  const sim = new Simulation(node());
+  const sim = new Simulation(node().map((model) => ({ ...model, loadMs: 5000 })));
   sim.askMany(60, (n) => ({ model: 'ab'[n % 2] }));
   sim.run();
   expect(sim.loads).toEqual(['n0 a', 'n0 b']);

@@ -82,3 +82,5 @@ export async function withGateway<T>(options: GatewayOptions, use: (gateway: Gat
 }
 
 export const sum = <T>(items: T[], of: (item: T) => number) => items.reduce((total, item) => total + of(item), 0);
+
+export const numbers = (count: number) => Array.from({ length: count }, (_, n) => n);

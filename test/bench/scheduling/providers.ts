@@ -1,10 +1,9 @@
 import { PROVIDER_KEY } from '../../support/config-folder.ts';
 import { startAnthropic } from '../../upstreams/anthropic.ts';
 import { startProvider } from '../../upstreams/provider.ts';
-import { chat, run, type Send, straightTo, through, withGateway } from './load.ts';
+import { chat, numbers, run, type Send, straightTo, through, withGateway } from './load.ts';
 
 const MESSAGES = '/v1/messages';
-const numbers = (count: number) => Array.from({ length: count }, (_, n) => n);
 
 export async function providerCache(redisUrl: string) {
   const bill = async (shared: boolean, direct: boolean) => {
