@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { convertLitellm } from './convert.ts';
@@ -45,6 +46,30 @@ test("another host gets neither the vendor's key nor its prices", () => {
   });
 });
 
+test.each([
+  ['base_url', 'model: gpt-4o, base_url: "https://llm.example.com/v1", api_key: os.environ/OPENAI_API_KEY', {}],
+  ['OPENAI_API_BASE', 'model: gpt-4o', { OPENAI_API_BASE: 'https://llm.example.com/v1' }],
+])('an address in %s keeps the key from the vendor', (_, params, env) => {
+  expect(Object.values(convert(models(model('a', params)), env).additions.providers)).toMatchObject([
+    { base_url: 'https://llm.example.com/v1', key_env: 'OPENAI_API_KEY' },
+  ]);
+});
+
+test.each(['model: gpt-4o, litellm_credential_name: stored', 'model: litellm_proxy/gpt-4o, api_key: inner'])(
+  'with no known address, %s is not sent to the vendor',
+  (params) => {
+    expect(lostIn(models(model('a', params)))).toEqual(['model_list[0] (a)']);
+  },
+);
+
+test('keys that LiteLLM reads unasked are carried', () => {
+  const text = `${models(model('a', 'model: gpt-4o'))}environment_variables: { OPENAI_API_KEY: written }`;
+  expect(convert(text, { LITELLM_MASTER_KEY: 'master' }).additions).toMatchObject({
+    keys: { openai: 'written' },
+    clients: { litellm: { key_sha256: hash('sha256', 'master') } },
+  });
+});
+
 test('a server of your own becomes a local model', () => {
   const { additions, changed } = convert(
     models(model('a', 'model: hosted_vllm/Qwen/Q3, api_base: "http://gpu.example:8000/v1"')),
@@ -89,6 +114,7 @@ test.each([
   ['30d', { monthly_usd: 70 }],
   ['1mo', { monthly_usd: 70 }],
   ['24h', { daily_usd: 70 }],
+  ['daily', { daily_usd: 70 }],
   ['7d', { daily_usd: 10 }],
   ['60d', { monthly_usd: 35 }],
   ['1h', { daily_usd: 70 }],

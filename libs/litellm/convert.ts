@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { own } from '../config/own.ts';
 import type { Environment } from '../config/settings.ts';
 import type { Additions } from '../config-writer/additions.ts';
 import type { Fields } from '../config-writer/merge-patch.ts';
@@ -7,6 +8,7 @@ import { convertModels } from './models.ts';
 import { type Note, type Reading, Section } from './section.ts';
 
 const DAYS_PER_UNIT: Readonly<Record<string, number>> = { s: 1 / 86_400, m: 1 / 1440, h: 1 / 24, d: 1, w: 7, mo: 30 };
+const PERIOD_WORDS: Readonly<Record<string, string>> = { hourly: '1h', daily: '1d', weekly: '7d', monthly: '30d' };
 const GUESSABLE_KEY_CHARS = 16;
 
 export interface Conversion {
@@ -20,9 +22,9 @@ export interface Conversion {
 /** Turnout's periods are days and months. Any other becomes the same rate of spend in one of those. */
 function readBudget(section: Section): Fields | undefined {
   const usd = section.number('max_budget');
-  const duration = section.text('budget_duration');
+  const duration = section.text('budget_duration') ?? '';
   if (!usd) return undefined;
-  const [, count, unit = ''] = /^(\d+)\s*(mo|[smhdw])$/.exec(duration ?? '') ?? [];
+  const [, count, unit = ''] = /^(\d+)\s*(mo|[smhdw])$/.exec(own(PERIOD_WORDS, duration) ?? duration) ?? [];
   const days = Number(count) * (DAYS_PER_UNIT[unit] ?? 0);
   if (!days) section.change('it has no budget_duration that Turnout knows, and now renews monthly', 'max_budget');
   const [field, periodDays] = days && days < 30 ? ['daily_usd', 1] : ['monthly_usd', 30];
@@ -42,13 +44,15 @@ function readCache(settings: Section): Fields | undefined {
 }
 
 /** The master key becomes a client's key, so that programs which use it go on working. It gets no admin rights. */
-function readClients(general: Section, settings: Section): Additions['clients'] {
-  const key = general.text('master_key');
+function readClients(general: Section, settings: Section, env: Environment): Additions['clients'] {
+  const key = general.has('master_key') ? general.text('master_key') : env.LITELLM_MASTER_KEY;
   if (!key) {
     general.change(
       "there is none, and a caller needs a client's key: turnout clients add NAME --policy hybrid",
       'master_key',
     );
+    if (readCache(settings))
+      settings.lose('it is set for each client: turnout clients set NAME --cache-seconds', 'cache');
     return {};
   }
   const advice = key.length < GUESSABLE_KEY_CHARS ? '. It is easy to guess: turnout clients rotate litellm' : '';
@@ -80,6 +84,7 @@ export function convertLitellm(file: Fields, processEnv: Environment): Conversio
 
   const defaults: Defaults = {
     variables,
+    env: reading.env,
     credentials: new Map(
       top
         .list('credential_list')
@@ -90,7 +95,7 @@ export function convertLitellm(file: Fields, processEnv: Environment): Conversio
   };
   const additions: Additions = {
     ...convertModels(readDeployments(top, defaults, reading), top, [router, settings]),
-    clients: readClients(general, settings),
+    clients: readClients(general, settings, reading.env),
     budget: readBudget(settings) ?? readBudget(general),
   };
   for (const section of [settings, router, general, top]) section.close();

@@ -2,12 +2,14 @@ import { shown } from '../config/issue.ts';
 import { own } from '../config/own.ts';
 import { modelIdSchema } from '../config/schemas/fields.ts';
 import { providerSchema } from '../config/schemas/providers.ts';
+import type { Environment } from '../config/settings.ts';
 import { VENDORS } from '../config/vendors.ts';
 import { keySchema } from '../config-writer/additions.ts';
 import type { Fields } from '../config-writer/merge-patch.ts';
 import { type Section, variableNamedBy } from './section.ts';
 
 const LOCAL_SERVERS = ['ollama', 'ollama-chat', 'hosted-vllm', 'lm-studio', 'llamafile'];
+const WITHOUT_USUAL_ADDRESS = ['openai-like', 'litellm-proxy', 'azure'];
 const SPELLINGS: Readonly<Record<string, string>> = {
   'text-completion-openai': 'openai',
   'custom-openai': 'openai',
@@ -38,7 +40,15 @@ export interface Defaults {
   credentials: ReadonlyMap<unknown, Fields>;
   /** The file's own `environment_variables`. */
   variables: Fields;
+  /** Those, over the process's. */
+  env: Environment;
   timeoutSeconds?: number;
+}
+
+interface Address {
+  base?: string;
+  /** An address in a vendor's variable goes with the key in that vendor's variable. */
+  keyVariable?: string;
 }
 
 /** Undefined if no field is set. */
@@ -72,9 +82,21 @@ function endpoint(vendor: string, base: string | undefined): Fields | undefined 
   return { type: known.type, base_url: base.replace(/(\/v1\/messages|\/chat\/completions)?\/*$/, '') };
 }
 
-function readKey(params: Section, { variables }: Defaults): { key?: string; key_env?: string } {
+/** LiteLLM looks here for a deployment that states no address. To miss that would send its key to the vendor. */
+function baseVariable(stem: string, env: Environment): string | undefined {
+  const names = [`${stem}_API_BASE`];
+  if (stem === 'OPENAI') names.unshift('OPENAI_BASE_URL');
+  if (stem === 'ANTHROPIC') names.push('ANTHROPIC_BASE_URL');
+  return names.find((name) => own(env, name));
+}
+
+function readKey(
+  params: Section,
+  usual: string | undefined,
+  { variables }: Defaults,
+): { key?: string; key_env?: string } {
   const written = params.take('api_key');
-  const variable = variableNamedBy(written);
+  const variable = written === undefined ? usual : variableNamedBy(written);
   const value = variable === undefined ? written : own(variables, variable);
   if (value === undefined || value === null) return variable ? { key_env: variable } : {};
   return { key: keySchema.safeParse(String(value)).data ?? params.lose('it is not a key', 'api_key') };
@@ -92,16 +114,34 @@ function readPrice(params: Section, info: Section): Fields | undefined {
   });
 }
 
+/** Undefined if one is needed, or written, and cannot be read. */
+function readAddress(vendor: string, params: Section, { env }: Defaults): Address | undefined {
+  const field = ['base_url', 'api_base'].find((name) => params.has(name));
+  if (field) {
+    const base = params.text(field);
+    return base === undefined ? undefined : { base };
+  }
+  const stem = vendor
+    .replace(/^(text-completion|custom)-|-chat$/, '')
+    .toUpperCase()
+    .replaceAll('-', '_');
+  const variable = baseVariable(stem, env);
+  if (!variable) return WITHOUT_USUAL_ADDRESS.includes(vendor) ? undefined : {};
+  params.change(`it is taken from ${variable}, as LiteLLM does`, 'api_base');
+  return { base: own(env, variable), keyVariable: `${stem}_API_KEY` };
+}
+
 function readProvider(
   vendor: string,
-  base: string | undefined,
+  { base, keyVariable }: Address,
   item: Section,
   params: Section,
   defaults: Defaults,
 ): Deployment['provider'] {
   const place = endpoint(vendor, base);
   if (!place) return item.lose(`Turnout has no address and protocol for ${shown(vendor) || 'this model'}`);
-  const { key, key_env = key ? undefined : place.key_env } = readKey(params, defaults);
+  const usual = (place.key_env as string | undefined) ?? keyVariable;
+  const { key, key_env } = readKey(params, usual, defaults);
   const limit = (name: string): number | undefined => positiveWhole(params.number(name) ?? item.number(name));
   const entry = compact({
     ...place,
@@ -131,7 +171,9 @@ export function readDeployment(
 ): Deployment | undefined {
   const params = item.section('litellm_params', defaults.credentials.get(credential));
   const info = item.section('model_info');
-  params.take('litellm_credential_name');
+  if (params.take('litellm_credential_name') !== undefined && !defaults.credentials.has(credential)) {
+    return item.lose('its credential, which may hold its address, is not in credential_list');
+  }
   if (params.take('mock_response') !== undefined) return item.lose('it is a mock');
   const [prefix, model] = splitModel(params.text('model') ?? '', params.text('custom_llm_provider'));
   if (![name, model].every((id) => modelIdSchema.safeParse(id).success)) {
@@ -139,9 +181,9 @@ export function readDeployment(
   }
   const spelled = prefix?.replaceAll('_', '-') ?? '';
   const vendor = own(SPELLINGS, spelled) ?? spelled;
-  const hasBase = params.has('api_base');
-  const base = params.text('api_base');
-  if (hasBase && base === undefined) return item.lose('its api_base is not known');
+  const address = readAddress(spelled, params, defaults);
+  if (!address) return item.lose('its api_base is not known');
+  const { base } = address;
 
   const mode = info.text('mode') ?? (/embed/.test(model) ? 'embedding' : 'chat');
   if (!['chat', 'completion', 'embedding', 'responses'].includes(mode))
@@ -155,7 +197,7 @@ export function readDeployment(
   if (isOwnServer(vendor, base)) {
     item.change(`it is a local model. Run an executor with TURNOUT_LLAMA_SWAP_URL=${serverOf(base)}`);
   } else {
-    deployment.provider = readProvider(vendor, base, item, params, defaults);
+    deployment.provider = readProvider(vendor, address, item, params, defaults);
     if (!deployment.provider) return undefined;
     deployment.price = readPrice(params, info);
   }

@@ -97,6 +97,7 @@ const ADVICE: readonly [RegExp, string][] = [
   [/database|store_model_in_db/, "models, keys and teams in LiteLLM's database are not read"],
   [/callback|alerting/, 'see /metrics and the decision log'],
   [/budget/, 'a budget belongs to the fleet, a client or a conversation: see turnout clients set'],
+  [/max_parallel_requests/, 'set limits.concurrency on a client'],
   [/api_version/, "Azure's v1 API takes none"],
   [/^(temperature|top_p|max_tokens|reasoning_effort|thinking)$/, 'send it in the request'],
 ];
