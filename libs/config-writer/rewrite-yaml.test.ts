@@ -67,3 +67,34 @@ test.each<[string, (data: any) => unknown]>([
 ])('a change %s reaches nothing else', (_, revise) => {
   rewritten(ANCHORS, revise);
 });
+
+const SWITCHED_OFF = `clients:
+  - name: a
+    budget:
+      daily_usd: 1
+      # monthly_usd: 9
+    # weight: 3
+    cache: {} # defaults
+
+  - name: b
+    limits:
+      concurrency: 2
+      # requests_per_minute: 5
+
+  # - name: old
+
+# budget:
+#   daily_usd: 100
+`;
+
+test('lines that are commented out keep their depth', () => {
+  const text = rewritten(SWITCHED_OFF, (data) => Object.assign(data.clients[1].limits, { concurrency: 3 }));
+  expect(text).toBe(SWITCHED_OFF.replace('concurrency: 2', 'concurrency: 3'));
+});
+
+test("a deleted field takes along no other's comment", () => {
+  const text = rewritten(SWITCHED_OFF, (data) => {
+    data.clients = [{ name: 'a', cache: { max_mb: 1 } }];
+  });
+  expect(text).toMatch(/^ {4}# weight: 3\n {4}cache:\s+# defaults\n.*\n\n {2}# - name: old\n\n# budget:/m);
+});

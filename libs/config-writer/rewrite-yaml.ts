@@ -15,6 +15,7 @@ import {
   type YAMLSeq,
 } from 'yaml';
 import { type Fields, isFields } from './merge-patch.ts';
+import { placeComments } from './place-comments.ts';
 
 const PRINTING = { lineWidth: 0, aliasDuplicateObjects: false };
 
@@ -35,7 +36,12 @@ const nodeOf = (value: unknown): Node => parseAsText(stringify(value, PRINTING))
 function replaced(old: unknown, value: unknown): Node {
   const node = nodeOf(value);
   if (!isNode(old)) return node;
-  return Object.assign(node, { comment: old.comment, commentBefore: old.commentBefore, spaceBefore: old.spaceBefore });
+  const { comment, commentBefore, spaceBefore } = old;
+  // A block prints its comment after its last line, far from the name that it stood beside.
+  if (isCollection(node) && !node.flow) {
+    return Object.assign(node, { commentBefore: [commentBefore, comment].filter(Boolean).join('\n'), spaceBefore });
+  }
+  return Object.assign(node, { comment, commentBefore, spaceBefore });
 }
 
 function reviseMap(map: YAMLMap, before: Fields, after: Fields): void {
@@ -99,6 +105,7 @@ function keepPadding(document: Document, source: string): void {
 
 function print(source: string, before: unknown, after: unknown, prepare?: (document: Document) => void): string {
   const document = parseAsText(source);
+  placeComments(document.contents, source);
   prepare?.(document);
   keepPadding(document, source);
   document.contents = revised(document.contents, before, after) as Node;
