@@ -170,7 +170,7 @@ describe('accounts', () => {
     ['+1', "'+1"],
     ['-1', "'-1"],
     ['@calibration', "'@calibration"],
-    ['a;=1', '"a;=1"'],
+    ['a;=1', `"a;'=1"`],
   ])('the cell %s stays text', (tag, cell) => {
     const amounts = amountsOf({ nanos: 100 });
     const csv = usageCsv({ by: ['tag'], from: DAY, to: DAY, rows: [{ tag, ...amounts }], total: amounts });

@@ -1,10 +1,12 @@
 import { toNanos, usdText } from '../pricing/money.ts';
 import type { Usage, UsageRow } from './usage.ts';
 
-/** A spreadsheet runs a cell that begins like a formula, even in quotes. An apostrophe makes it text. */
+/**
+ * A spreadsheet runs a cell that begins like a formula, even in quotes. An apostrophe makes it text. Where the locale
+ * splits at semicolons, quotes in the middle of a line count for nothing, so a cell can begin after any semicolon.
+ */
 function textCell(text: string): string {
-  const inert = /^\s*[=+\-@]|^[\t\r]/.test(text) ? `'${text}` : text;
-  // Some locales split cells at semicolons.
+  const inert = text.replace(/(?<=^|[;\t\r\n])(?=[\s"]*[=+\-@])|^(?=[\t\r])/g, "'");
   return /[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
