@@ -3,7 +3,7 @@ import type { Job, Opening, Outcome, Sink } from '../dispatch/types.ts';
 import { AnswerStore } from '../fleet/answer-store.ts';
 import type { Link } from '../fleet/link.ts';
 import { warner } from '../telemetry/log.ts';
-import { answerKey, isWhole } from './rules.ts';
+import { answerKey, isWorthKeeping } from './rules.ts';
 
 const MAX_ANSWER_BYTES = 8 * 2 ** 20;
 const POLL_MS = 100;
@@ -104,7 +104,8 @@ export class AnswerCache {
     outcome.cache = 'miss';
     if (outcome.bytes) keep(outcome.bytes);
     const bytes = Buffer.concat(chunks);
-    if (!outcome.opening || !client.cache || size > MAX_ANSWER_BYTES || !isWhole(outcome, bytes)) return { outcome };
+    if (!outcome.opening || !client.cache || size > MAX_ANSWER_BYTES || !isWorthKeeping(outcome, bytes))
+      return { outcome };
 
     const answer = { opening: outcome.opening, bytes };
     // Not awaited: one connection keeps commands in order, so this process's next look-up finds it.

@@ -21,7 +21,10 @@ export function answerKey({ client, config, hint, request, marks }: Job): string
   return createHash('sha256').update(context).update(request.body).digest('base64url');
 }
 
-export function isWhole({ opening, setback }: Outcome, bytes: Buffer): boolean {
+export function isWorthKeeping({ opening, setback }: Outcome, bytes: Buffer): boolean {
   if (setback || opening?.head.status !== 200 || opening.cutToTokens !== undefined) return false;
+  // A local stand-in's answer would outlive the outage that called for it, and costs nothing to get again.
+  const { route, plan } = opening;
+  if (route.provider === undefined && route.id !== plan.routes[0]?.id) return false;
   return !CUT_OFF.test(bytes.toString('latin1'));
 }
