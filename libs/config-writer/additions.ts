@@ -68,6 +68,7 @@ export async function add(draft: Draft, additions: Additions): Promise<string[]>
   };
 
   for (const [name, key] of Object.entries(additions.keys)) {
+    if (!own(additions.providers, name)) refuse(422, `keys.${name}: no provider of that name is given.`);
     const found = (await draft.read(`keys/${name}`))?.trim() || undefined;
     keep(`the key of ${name}`, found, key);
     if (!found) await draft.putSecret(`keys/${name}`, key);

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { refuse } from '../../libs/common/refuse.ts';
 import { toIssue } from '../../libs/config/issue.ts';
 import { schemaFaults } from '../../libs/config/schema-faults.ts';
@@ -18,4 +18,9 @@ export function checked<T>(schema: z.ZodType<T> | undefined, input: unknown): T 
   const faults = schemaFaults(schema, error.issues.slice(0, MAX_SHOWN)).slice(0, MAX_SHOWN);
   const lines = faults.map((fault) => `${toIssue('', undefined, fault).field ?? 'body'}: ${fault.cause}; ${fault.fix}`);
   return refuse(error.issues.some(isUndecodable) ? 400 : 422, lines.join('\n'));
+}
+
+/** Knows only the names of a schema's fields. Their values are checked once they are merged. */
+export function patchOf({ shape }: z.ZodObject): z.ZodType<Record<string, unknown>> {
+  return z.strictObject(Object.fromEntries(Object.keys(shape).map((name) => [name, z.unknown().optional()])));
 }

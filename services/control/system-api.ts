@@ -1,6 +1,7 @@
 import type { FastifyError, FastifyInstance, FastifyReply } from 'fastify';
 import type { z } from 'zod';
 import { GatewayError } from '../../libs/common/gateway-error.ts';
+import { refuse } from '../../libs/common/refuse.ts';
 import type { ConfigWriter, Edit } from '../../libs/config-writer/writer.ts';
 import { presentedKeyHashes } from '../../libs/host/credentials.ts';
 import type { Host } from '../../libs/host/host.ts';
@@ -63,6 +64,8 @@ export class SystemApi {
     );
     scope.setErrorHandler((error: FastifyError, _request, reply) => {
       const { status, message } = problemOf(error, BODY_LIMIT_BYTES, log);
+      if (error.code === 'FST_ERR_CTP_INVALID_JSON_BODY')
+        return reply.code(400).send({ error: 'The body is not JSON.' });
       return reply.code(status === 413 ? 400 : status).send({ error: message });
     });
     scope.setNotFoundHandler((_request, reply) => reply.code(404).send({ error: 'The System API has no such route.' }));
@@ -78,6 +81,8 @@ export class SystemApi {
       method: spec.method,
       url: spec.path,
       handler: async (request, reply) => {
+        // Taken for {}, a forgotten body would wipe every setting, and a budget with them.
+        if (spec.body && spec.method === 'PUT' && (request.body ?? null) === null) refuse(400, 'Send a JSON body.');
         const sent = (request.body ?? {}) as Record<string, unknown>;
         const revision = request.headers['if-match']?.replace(/^(W\/)?"|"$/g, '');
         reply.code(spec.status ?? (spec.answer ? 200 : 204)).header('etag', `"${this.#writer.revision}"`);

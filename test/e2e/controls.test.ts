@@ -6,9 +6,10 @@ import { adminEnv, manage } from '../support/run-cli.ts';
 import { cleanEnv, TURNOUT } from '../support/turnout-process.ts';
 import { until } from '../support/until.ts';
 import { answerOf, errorOf, nextCall, useGateway } from '../support/use-gateway.ts';
+import { chatLines, submit } from './batch-support.ts';
 
 const scene = useGateway({
-  layout: [['ingress', 'router', 'executor', 'control'], ['ingress']],
+  layout: [['ingress', 'router', 'executor', 'batcher', 'control'], ['ingress']],
   clients: {
     app: {},
     agent: { budget: { conversation_usd: 0.03 } },
@@ -68,6 +69,22 @@ describe('the answer cache', () => {
     expect(await scene.gateway.decision(hit)).toMatchObject({ cache: 'hit', route: 'acme/big' });
   }, 90_000);
 
+  test('serves the lines of a batch, which the accounts know by its id and tags', async () => {
+    const headers = { 'x-turnout-tags': 'nightly' };
+    const run = async () =>
+      (await submit(scene.gateway, chatLines(20, 'acme/big'), { client: 'cached', headers })).ended();
+    const { batch, output } = await run();
+    const bodies = (lines: any[]) => lines.map(({ response }) => response.body);
+    expect(await callsDuring(async () => expect(bodies((await run()).output)).toEqual(bodies(output)))).toBe(0);
+
+    const usage = () => json('/usage?by=batch&tag=nightly');
+    await until('both are on record', async () => (await usage()).total.requests === 40);
+    expect((await usage()).rows).toMatchObject([
+      { batch: batch.id, cost_usd: batch.turnout.cost_usd },
+      { cache_hits: 20, cost_usd: 0 },
+    ]);
+  });
+
   test('is for one client, off by default, and can be passed by', async () => {
     expect(await twice('Mine')).toBe(1);
     expect(await twice('Mine', {}, { client: 'other' })).toBe(1);
@@ -86,6 +103,14 @@ describe('the answer cache', () => {
   ] as const)('does not store %s', async (name, script, fields) => {
     scene.provider.script = script;
     expect(await twice(name, fields)).toBe(2);
+  });
+
+  test("does not store a local stand-in's answer", async () => {
+    const paid = () => scene.gateway.chat('paid', 'During an outage', {}, { client: 'cached' });
+    await scene.gateway.system('PUT', '/pauses/provider/acme');
+    expect(routeOf(await paid())).toBe('local/small');
+    await scene.gateway.system('DELETE', '/pauses/provider/acme');
+    expect(routeOf(await paid())).toBe('acme/big');
   });
 
   test('merges identical requests in flight, and outlasts a first caller who leaves', async () => {
@@ -237,6 +262,36 @@ describe('pauses', () => {
     await set('DELETE', 'provider/acme');
     expect(routeOf(await scene.gateway.chat('paid'))).toBe('acme/big');
   });
+
+  test("a paused client's batch waits, and can itself be paused, resumed and cancelled", async () => {
+    const { gateway, node } = scene;
+    await set('PUT', 'client/app');
+    const before = node.calls.length;
+    const [kept, dropped] = [
+      await submit(gateway, chatLines(6, 'small')),
+      await submit(gateway, chatLines(6, 'small')),
+    ];
+    await kept.reaches('starts', ({ status }) => status === 'in_progress');
+    await manage(gateway, `pause batch ${kept.id}`);
+    await gateway.system('POST', `/batches/${dropped.id}/cancel`);
+    expect((await dropped.ended()).batch.status).toBe('cancelled');
+    expect(await json(`/batches/${kept.id}`)).toMatchObject({
+      client: 'app',
+      succeeded: 0,
+      paused: { code: 'paused' },
+    });
+    expect(await manage(gateway, 'batch list --client app')).toMatch(
+      new RegExp(`^BATCH.*\\n${kept.id} +app +paused +6 `),
+    );
+    expect(node.calls.length).toBe(before);
+
+    await set('DELETE', 'client/app');
+    await manage(gateway, `resume batch ${kept.id}`);
+    expect((await kept.ended()).output).toHaveLength(6);
+    const { batches, next } = await json('/batches?client=app&limit=1');
+    const rest = (await json(`/batches?client=app&after=${next}`)).batches;
+    expect([...batches, ...rest].map(({ id }: any) => id).sort()).toEqual([kept.id, dropped.id].sort());
+  }, 90_000);
 
   test('a paused node gets no work until it is resumed', async () => {
     const name = `node/${encodeURIComponent(scene.node.url)}`;

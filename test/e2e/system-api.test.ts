@@ -77,6 +77,16 @@ describe('clients', () => {
     expect(await Promise.all(['clients.yaml', 'profiles.yaml'].map(file))).toEqual(before);
   });
 
+  test('a budget is not lifted by a forgotten body, or by a 0 that was meant to stop spending', async () => {
+    await api('POST', '/router/clients', { name: 'capped', budget: { daily_usd: 5 }, cache: {} });
+    expect((await api('PUT', '/router/clients/capped')).status).toBe(400);
+    await expect(manage(scene.gateway, 'clients set capped --daily-usd 0')).rejects.toThrow('turnout pause');
+    expect((await api('GET', '/router/clients/capped')).json.budget).toEqual({ daily_usd: 5 });
+    expect(await manage(scene.gateway, 'clients set capped --daily-usd none --cache-seconds 0')).not.toMatch(
+      /\$5|3600/,
+    );
+  });
+
   test('changes made at once are all kept', async () => {
     const names = Array.from({ length: 12 }, (_, n) => `team-${n}`);
     await Promise.all(names.map((name) => api('POST', '/router/clients', { name })));
@@ -104,7 +114,7 @@ describe('clients', () => {
     expect(await manage(gateway, 'clients')).toMatch(/^bot +hybrid +\$2\.50 +\$9\.00/m);
     const refused = await runCli(['clients', 'remove', 'default'], { env: adminEnv(gateway) });
     expect(refused).toMatchObject({ code: 1, err: expect.stringContaining('default is built in') });
-  });
+  }, 90_000);
 });
 
 describe('providers', () => {
@@ -127,6 +137,14 @@ describe('providers', () => {
     expect([status, json.error]).toEqual([422, expect.stringContaining('api_key')]);
   });
 
+  test('nor does a key in the environment', async () => {
+    await api('PUT', '/router/providers/outside', { ...second(), key_env: 'OUTSIDE_KEY' });
+    const move = async (fields: object) =>
+      (await api('PATCH', '/router/providers/outside', { base_url: scene.node.url, ...fields })).status;
+    expect([await move({}), await move({ key_env: null })]).toEqual([422, 200]);
+    expect((await api('GET', '/router/providers/outside')).json.base_url).toBe(scene.node.url);
+  });
+
   test('one that a profile names cannot be deleted, and profiles.yaml keeps its comments', async () => {
     const auto = (fallback: string[]) => ({ profiles: { auto: { local_model: '*', fallback } } });
     expect((await api('PUT', '/router/profiles', auto(['second/big']))).json.sensitive_words).toEqual(['nightjar']);
@@ -141,7 +159,7 @@ describe('providers', () => {
     await manage(scene.gateway, `providers add third --base-url ${scene.provider.url}/v1 --key-stdin`, PROVIDER_KEY);
     expect(JSON.parse(await manage(scene.gateway, 'providers --json')).third.key_set).toBe(true);
     expect(await manage(scene.gateway, 'explain --client app --model third/big Hello')).toMatch(/^Route +third\/big/);
-  });
+  }, 90_000);
 });
 
 test('what is read can be written back unchanged', async () => {

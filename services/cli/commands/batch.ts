@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { DEFAULT_WINDOW, windowMs } from '../../../libs/batch/terms.ts';
-import { amount } from '../manage/options.ts';
+import { amount, withAnswerOptions } from '../manage/options.ts';
 
 function count(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Write a whole number above 0.');
@@ -40,5 +40,9 @@ export function command(): Command {
       await (await import('../batch/plan.ts')).planBatch(file, flags);
       process.exit();
     });
-  return new Command('batch').description('run a file of requests').addCommand(run).addCommand(plan);
+  const list = withAnswerOptions(new Command('list').description("list every client's open batches, newest first"))
+    .option('--client <name>', 'only those of this client')
+    .option('--all', 'also those that have ended')
+    .action(async (flags) => (await import('../batch/list.ts')).listBatches(flags));
+  return new Command('batch').description('run a file of requests').addCommand(run).addCommand(plan).addCommand(list);
 }

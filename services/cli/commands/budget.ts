@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import type { Budget } from '../../../libs/config/schemas/clients.ts';
-import { amount, limitText, withAnswerOptions } from '../manage/options.ts';
+import { budgetLimit } from '../manage/budget-limit.ts';
+import { limitText, withAnswerOptions } from '../manage/options.ts';
 import { SystemClient, type SystemFlags } from '../system/client.ts';
 import { show } from '../system/output.ts';
 
@@ -19,7 +20,7 @@ async function budget(flags: SystemFlags & { dailyUsd?: number; monthlyUsd?: num
 
 export function command(): Command {
   return withAnswerOptions(new Command('budget').description("show or change the whole fleet's budget"))
-    .option('--daily-usd <usd>', 'for a UTC day; 0 is no limit', amount)
-    .option('--monthly-usd <usd>', 'for a UTC month; 0 is no limit', amount)
+    .option('--daily-usd <usd>', 'for a UTC day, or none', budgetLimit)
+    .option('--monthly-usd <usd>', 'for a UTC month, or none', budgetLimit)
     .action(budget);
 }

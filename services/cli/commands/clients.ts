@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
-import type { Fields } from '../../../libs/config-writer/merge-patch.ts';
+import { type Fields, mergePatch } from '../../../libs/config-writer/merge-patch.ts';
 import type { ClientView } from '../../control/routes/clients.ts';
+import { budgetLimit } from '../manage/budget-limit.ts';
 import { amount, joined, limitText, names, setting, withAnswerOptions } from '../manage/options.ts';
 import { SystemClient, type SystemFlags, withSystemOptions } from '../system/client.ts';
 import { show, table } from '../system/output.ts';
@@ -23,20 +24,18 @@ function withSettings(command: Command): Command {
   return withAnswerOptions(command)
     .argument('<name>')
     .addOption(new Option('--policy <policy>', 'whether it may reach providers').choices(['local-only', 'hybrid']))
-    .option('--daily-usd <usd>', 'its budget for a UTC day; 0 is no limit', amount)
-    .option('--monthly-usd <usd>', 'its budget for a UTC month', amount)
-    .option('--conversation-usd <usd>', 'the daily budget of each of its conversations', amount)
+    .option('--daily-usd <usd>', 'its budget for a UTC day, or none', budgetLimit)
+    .option('--monthly-usd <usd>', 'its budget for a UTC month, or none', budgetLimit)
+    .option('--conversation-usd <usd>', 'the daily budget of each of its conversations, or none', budgetLimit)
     .option('--models <list>', 'the only models that it may ask for', names)
-    .option('--cache-seconds <seconds>', 'turn on the answer cache, with this lifetime', amount)
+    .option('--cache-seconds <seconds>', 'the lifetime of its answer cache; 0 turns that off', amount)
     .option('--set <field=value>', 'any field of clients.yaml; null removes it', setting);
 }
 
 function settingsOf(flags: Flags): Fields {
   const budget = { daily_usd: flags.dailyUsd, monthly_usd: flags.monthlyUsd, conversation_usd: flags.conversationUsd };
-  return joined([
-    { policy: flags.policy, budget, models: flags.models, cache: { ttl_seconds: flags.cacheSeconds } },
-    ...(flags.set ?? []),
-  ]);
+  const cache = flags.cacheSeconds === 0 ? null : { ttl_seconds: flags.cacheSeconds };
+  return joined([{ policy: flags.policy, budget, models: flags.models, cache }, ...(flags.set ?? [])]);
 }
 
 function clientTable(clients: readonly ClientView[]): string {
@@ -65,7 +64,7 @@ export function command(): Command {
   ).action(async (name: string, flags: Flags) => {
     show(
       flags,
-      await new SystemClient(flags).call<WithKey>('POST', '/router/clients', { name, ...settingsOf(flags) }),
+      await new SystemClient(flags).call<WithKey>('POST', '/router/clients', mergePatch({ name }, settingsOf(flags))),
       withItsKey,
     );
   });

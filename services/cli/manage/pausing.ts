@@ -3,11 +3,12 @@ import { SystemClient, type SystemFlags, withSystemOptions } from '../system/cli
 
 export function pausingCommand(verb: 'pause' | 'resume', description: string): Command {
   return withSystemOptions(new Command(verb).description(description))
-    .addArgument(new Argument('<kind>').choices(['node', 'provider', 'client']))
-    .argument('<name>')
+    .addArgument(new Argument('<kind>').choices(['node', 'provider', 'client', 'batch']))
+    .argument('<name>', 'from turnout status, or an id from turnout batch list')
     .action(async (kind: string, name: string, flags: SystemFlags) => {
       const client = new SystemClient(flags);
-      await client.call(verb === 'pause' ? 'PUT' : 'DELETE', `/pauses/${kind}/${encodeURIComponent(name)}`);
+      if (kind === 'batch') await client.call('POST', `/batches/${encodeURIComponent(name)}/${verb}`);
+      else await client.call(verb === 'pause' ? 'PUT' : 'DELETE', `/pauses/${kind}/${encodeURIComponent(name)}`);
       console.log(
         `The ${kind} ${name} is ${verb}d.${verb === 'pause' ? ' Calls that are under way will finish.' : ''}`,
       );

@@ -62,6 +62,7 @@ export class SystemClient {
 
   async #key(): Promise<string> {
     const key = process.env.TURNOUT_API_KEY?.trim() || (await readKeyFile(this.#keyFile));
+    if (key && /[^ -~]/.test(key)) throw new Error('The admin key holds a second line or a character outside ASCII.');
     if (key) return key;
     throw new Error(`There is no admin key in ${this.#keyFile}. Use --data, TURNOUT_API_KEY_FILE or TURNOUT_API_KEY.`);
   }

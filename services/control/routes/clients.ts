@@ -6,6 +6,7 @@ import { type Client, clientSchema, clientsFileSchema } from '../../../libs/conf
 import type { Draft } from '../../../libs/config-writer/draft.ts';
 import { type Fields, mergePatch } from '../../../libs/config-writer/merge-patch.ts';
 import { newKey } from '../../../libs/setup/first-config.ts';
+import { patchOf } from '../checked.ts';
 import type { Control } from '../control.ts';
 import type { SystemApi } from '../system-api.ts';
 
@@ -19,7 +20,7 @@ const settingsSchema = newClientSchema
   .omit({ key_sha256: true })
   .partial({ name: true })
   .extend(stateSchema.partial().shape);
-const patchSchema = z.partialRecord(clientSchema.omit({ name: true, key_sha256: true }).keyof(), z.unknown());
+const patchSchema = patchOf(clientSchema.omit({ name: true, key_sha256: true }));
 const budgetSchema = clientsFileSchema.shape.budget.unwrap();
 
 export const clientViewSchema = clientSchema.omit({ key_sha256: true }).extend(stateSchema.shape);

@@ -9,7 +9,7 @@ import { type Provider, providerSchema, providersFileSchema } from '../../../lib
 import { keySchema } from '../../../libs/config-writer/additions.ts';
 import type { Draft } from '../../../libs/config-writer/draft.ts';
 import { type Fields, mergePatch } from '../../../libs/config-writer/merge-patch.ts';
-import { checked } from '../checked.ts';
+import { checked, patchOf } from '../checked.ts';
 import type { Control } from '../control.ts';
 import type { Call, SystemApi } from '../system-api.ts';
 
@@ -26,11 +26,11 @@ const body = z.strictObject({
   ...fields,
   ...stateSchema.partial().shape,
   api_key: z
-    .union([z.literal(''), keySchema])
+    .union([z.literal(''), keySchema], 'give the key as text, or leave the field out')
     .optional()
     .describe('Without it, the stored key stays.'),
 });
-const patch = z.partialRecord(body.keyof(), z.unknown());
+const patch = patchOf(body);
 
 export const providerViewSchema = stateSchema.extend(fields);
 export type ProviderView = Provider & z.output<typeof stateSchema>;
@@ -93,6 +93,9 @@ export function addProviderRoutes(api: SystemApi, control: Control): void {
       if (moves && !key && (await draft.read(`keys/${name}`))) {
         refuse(422, 'base_url names another host, which would get the stored key. Give api_key too.');
       }
+      if (moves && provider.key_env && provider.key_env === before.key_env) {
+        refuse(422, `base_url names another host, which would get the key in ${provider.key_env}. Change key_env too.`);
+      }
       if (key) await draft.putSecret(`keys/${name}`, key);
       await editProvider(draft, name, (entry) => revise(entry, given));
     });
@@ -102,6 +105,10 @@ export function addProviderRoutes(api: SystemApi, control: Control): void {
     }
     return providerView(name, current(name), control);
   };
+
+  api.route({ ...one, method: 'GET', summary: 'Show a provider', answer: providerViewSchema }, ({ params: { name } }) =>
+    providerView(name, current(name), control),
+  );
 
   api.route(
     {
