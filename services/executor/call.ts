@@ -55,6 +55,8 @@ export class Call implements Dispatcher.DispatchHandler {
   #reply: { reader: ReplyReader; status: number; cacheControl?: string; limits?: StatedLimits } | undefined;
   #inflater: Unzip | undefined;
   #linger: NodeJS.Timeout | undefined;
+  /** What has come since the socket was last read out. */
+  #unread: Buffer[] = [];
   #sentBytes = 0;
   #deliveredBytes = 0;
   #accepted = false;
@@ -129,17 +131,31 @@ export class Call implements Dispatcher.DispatchHandler {
 
   onResponseData(_controller: unknown, chunk: Buffer): void {
     if (this.#inflater) this.#inflater.write(chunk);
-    else this.#read(chunk);
+    else if (this.#unread.push(chunk) === 1) process.nextTick(this.#catchUp);
   }
 
   onResponseEnd(): void {
+    this.#catchUp();
     if (this.#inflater) this.#inflater.end();
     else this.#finish();
   }
 
   onResponseError(_controller: unknown, error: Error): void {
+    this.#catchUp();
     this.#fail(transportFailure(this.order.route, error));
   }
+
+  /** One read of the socket can hold hundreds of a stream's events, which go on as one write. */
+  readonly #catchUp = (): void => {
+    const chunks = this.#unread;
+    if (chunks.length === 0) return;
+    this.#unread = [];
+    try {
+      this.#read(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
+    } catch {
+      this.#fail(UNREADABLE);
+    }
+  };
 
   #read(chunk: Buffer): void {
     if (!this.#reply || this.#ended) return;
