@@ -1,4 +1,5 @@
 import type { Problem } from '../common/gateway-error.ts';
+import type { Client } from '../config/schemas/clients.ts';
 import type { Ending } from '../fleet/attempts.ts';
 import type { Ask } from '../fleet/ledger-store.ts';
 import { cost } from '../pricing/cost.ts';
@@ -8,6 +9,7 @@ import type { Nanos, Price } from '../pricing/types.ts';
 import { type WorstCase, worstCase } from '../pricing/worst-case.ts';
 import { conversationKey } from '../protocol/question.ts';
 import { surchargeOn } from '../protocol/surcharges.ts';
+import { perConfig } from '../routing/per-config.ts';
 import type { Route } from '../routing/types.ts';
 import type { Job } from './types.ts';
 
@@ -28,10 +30,17 @@ export interface Quote {
   priced?: { price: Price; worst: WorstCase; safeCutTokens: number };
 }
 
+const standingMeters = perConfig(() => new WeakMap<Client, { day: string; meters: readonly Meter[] }>());
+
 /** The narrowest comes first, since asks wait in line by their first meter. */
-function metersOf({ client, config, request, marks, startedAt, class: rank }: Job): Meter[] {
+function metersOf({ client, config, request, marks, startedAt, class: rank, batch }: Job): readonly Meter[] {
   const day = utcDay(startedAt);
-  const meters = [...clientMeters(client, day), ...fleetMeters(config.budget, day)];
+  let standing = standingMeters(config).get(client);
+  if (standing?.day !== day) {
+    standing = { day, meters: [...clientMeters(client, day), ...fleetMeters(config.budget, day)] };
+    standingMeters(config).set(client, standing);
+  }
+  const meters = batch?.meter ? [...standing.meters, batch.meter] : standing.meters;
   if (!client.budget?.conversation_usd || rank !== 'live') return meters;
   return [conversationMeter(client, conversationKey(request, marks?.conversation), day), ...meters];
 }
@@ -40,7 +49,6 @@ function metersOf({ client, config, request, marks, startedAt, class: rank }: Jo
 export function quote(job: Job, provider: string, route: Route, sparedTokens = 0): Quote {
   const meters = metersOf(job);
   const purpose = { batch: job.batch?.id, tags: job.marks?.tags };
-  if (job.batch?.meter) meters.push(job.batch.meter);
   const share = job.batch && BATCH_SHARE;
   const terms = modelTerms(job.config, provider, route.model);
   const asked = job.request.facts;

@@ -7,6 +7,7 @@ import { journalWriter } from '../records/journal.ts';
 import type { LineWriter } from '../records/line-writer.ts';
 import type { JournalEntry, Settlement } from '../records/tally.ts';
 import { warner } from '../telemetry/log.ts';
+import { Floats } from './floats.ts';
 import { HoldQueue, type Waiter } from './hold-queue.ts';
 import { type Ask, LedgerStore, type Position, type Verdict } from './ledger-store.ts';
 import type { Link } from './link.ts';
@@ -17,6 +18,8 @@ const SYNC_MS = 100;
 const RESTATE_EVERY_MS = 400;
 const UPKEEP_MS = 1000;
 const TWO_DAYS_MS = 2 * 86_400_000;
+
+const isLimited = ({ meters }: Ask): boolean => meters.some(({ limit }) => limit);
 
 export interface Hold {
   kind: 'held';
@@ -36,6 +39,7 @@ export class Ledger {
   readonly #journal: LineWriter<JournalEntry>;
   readonly #positions = new Map<string, Position>();
   readonly #queue = new HoldQueue();
+  readonly #floats = new Floats((meters, held) => this.#book(meters, 0, held, false));
   readonly #syncs: Routine;
   readonly #upkeep: Routine;
   #changed = new Set<string>();
@@ -54,6 +58,7 @@ export class Ledger {
     this.#upkeep = new Routine(UPKEEP_MS, () => this.#tidy(), warn);
     const distrust = (): void => {
       this.#restored = false;
+      this.#floats.clear();
     };
     link.store.redis.on('ready', distrust);
     link.presence.on('rejoined', distrust);
@@ -75,7 +80,7 @@ export class Ledger {
 
   /** Waits while only others' holds are in the way, and says so through `blocked`. Rejects without Redis. */
   hold(ask: Ask, signal: AbortSignal, blocked: () => void): Promise<Hold | { kind: 'spent'; meter: Meter }> {
-    if (this.#link.store.connected && ask.meters.every((meter) => !meter.limit)) {
+    if (this.#link.store.connected && (!isLimited(ask) || (this.#restored && this.#floats.draw(ask, Date.now())))) {
       return Promise.resolve(this.#open(ask, ask.most));
     }
     return abortable(signal, (resolve, reject) => {
@@ -93,31 +98,38 @@ export class Ledger {
 
   async close(): Promise<void> {
     await this.#upkeep.stop();
+    this.#floats.clear();
     await this.#syncs.run();
     await Promise.all([this.#syncs.stop(), this.#journal.close()]);
   }
 
-  #open({ meters, share, purpose }: Ask, nanos: Nanos): Hold {
-    const names = meters.map(({ name }) => name);
-    this.#book(names, 0, nanos, share !== undefined);
-    const settle: Hold['settle'] = (outcome) => {
-      this.#book(names, outcome.nanos, -nanos, share !== undefined);
+  #open(ask: Ask, nanos: Nanos): Hold {
+    const { meters, share, purpose } = ask;
+    this.#book(meters, 0, nanos, share !== undefined);
+    const settle: Hold['settle'] = ({ nanos: cost, attempt, route, usage }) => {
+      const time = Date.now();
+      this.#book(meters, cost, -nanos, share !== undefined);
+      if (isLimited(ask)) this.#floats.refill(ask, nanos - cost, time);
       this.#journal.append({
         kind: 'settled',
-        time: Date.now(),
+        time,
         owner: this.#link.presence.id,
-        meters: names,
-        ...purpose,
-        ...outcome,
+        meters: meters.map(({ name }) => name),
+        batch: purpose?.batch,
+        tags: purpose?.tags,
+        nanos: cost,
+        attempt,
+        route,
+        usage,
       });
       if (this.#queue.size > 0) this.#syncs.run();
     };
     return { kind: 'held', nanos, settle };
   }
 
-  #book(meters: readonly string[], spent: Nanos, held: Nanos, forBatch: boolean): void {
+  #book(meters: readonly Meter[], spent: Nanos, held: Nanos, forBatch: boolean): void {
     this.#heldNanos += held;
-    for (const name of meters) {
+    for (const { name } of meters) {
       const position = this.#position(name);
       position.spent += spent;
       position.held += held;
@@ -127,7 +139,9 @@ export class Ledger {
   }
 
   #position(name: string): Position {
-    const position = this.#positions.get(name) ?? { spent: 0, held: 0, heldForBatches: 0 };
+    const known = this.#positions.get(name);
+    if (known) return known;
+    const position = { spent: 0, held: 0, heldForBatches: 0 };
     this.#positions.set(name, position);
     return position;
   }
@@ -139,6 +153,7 @@ export class Ledger {
       await this.#sync();
       this.#troubleSince = undefined;
     } catch (error) {
+      this.#floats.clear();
       this.#troubleSince ??= Date.now();
       if (Date.now() - this.#troubleSince > this.#link.leaseMs) {
         const message = 'No paid call is made while spend cannot be recorded, and Redis cannot be reached.';
@@ -159,7 +174,9 @@ export class Ledger {
 
   async #sync(): Promise<void> {
     const waiters = this.#queue.next();
-    const asks = waiters.map(({ ask }) => ask);
+    const sentAt = Date.now();
+    const topUps = this.#floats.review(sentAt);
+    const asks = [...waiters, ...topUps].map(({ ask }) => ask);
     const names = this.#changed;
     for (const ask of asks) for (const { name } of ask.meters) names.add(name);
     if (names.size === 0 && (this.#heldNanos === 0 || Date.now() - this.#syncedAt < RESTATE_EVERY_MS)) return;
@@ -172,7 +189,8 @@ export class Ledger {
       throw error;
     });
     this.#syncedAt = Date.now();
-    if (verdicts) this.#hand(waiters, verdicts);
+    for (const [index, topUp] of topUps.entries()) topUp.decided(verdicts?.[waiters.length + index], sentAt);
+    if (verdicts) this.#hand(waiters, verdicts.slice(0, waiters.length));
     else this.#restored = false;
     if (this.#queue.flowing) this.#syncs.run();
   }
@@ -192,7 +210,7 @@ export class Ledger {
     const idle = [...this.#positions].filter(([, { held }]) => held === 0);
     for (const [name, { spent }] of idle) if (spent === 0 && !this.#changed.has(name)) this.#positions.delete(name);
     const counts = idle.flatMap(([meter, { spent }]) => (spent > 0 ? [{ meter, nanos: spent }] : []));
-    for (const { meter, nanos } of surplusConversations(counts)) this.#book([meter], -nanos, 0, false);
+    for (const { meter, nanos } of surplusConversations(counts)) this.#book([{ name: meter }], -nanos, 0, false);
   }
 
   async #tidy(): Promise<void> {

@@ -17,8 +17,13 @@ const CONVERSATION_LIFE_MS = 2 * 86_400_000;
 /** How many conversations one owner, and the journal's summary, keep count of. */
 const MAX_CONVERSATIONS = 10_000;
 
+const DAY_MS = 86_400_000;
+let lastDay = { number: Number.NaN, text: '' };
+
 export function utcDay(timeMs: number): string {
-  return new Date(timeMs).toISOString().slice(0, 10);
+  const number = Math.floor(timeMs / DAY_MS);
+  if (number !== lastDay.number) lastDay = { number, text: new Date(timeMs).toISOString().slice(0, 10) };
+  return lastDay.text;
 }
 
 function meter(period: string, account: string, kind: string, whose: string, usd: number | undefined): Meter {

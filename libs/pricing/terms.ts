@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Config } from '../config/config.ts';
 import { own } from '../config/own.ts';
 import type { CatalogCost, CatalogRates } from '../config/schemas/catalog.ts';
@@ -70,11 +71,28 @@ function completePrice(stated: StatedCost): Price {
   return { ...base, tiers: (stated.tiers ?? []).map((tier) => ({ ...tierRates(tier, base), above: tier.above })) };
 }
 
+type PriceLists = Pick<Config, 'providers' | 'catalog'>;
+
+/** Callers choose the model names, so what is remembered of them needs a bound. */
+const MAX_MODELS = 1000;
+const remembered = new WeakMap<PriceLists, LRUCache<string, ModelTerms>>();
+
 /**
  * A model's price and limits: from providers.yaml, else the catalog, else the built-in table. An id with a release
  * date, such as `claude-sonnet-5-20260630`, gets the entry of its plain name unless it has one of its own.
  */
-export function modelTerms(config: Pick<Config, 'providers' | 'catalog'>, provider: string, model: string): ModelTerms {
+export function modelTerms(config: PriceLists, provider: string, model: string): ModelTerms {
+  const known = remembered.get(config) ?? new LRUCache({ max: MAX_MODELS });
+  const key = `${provider}/${model}`;
+  let terms = known.get(key);
+  if (!terms) {
+    terms = lookUp(config, provider, model);
+    remembered.set(config, known.set(key, terms));
+  }
+  return terms;
+}
+
+function lookUp(config: PriceLists, provider: string, model: string): ModelTerms {
   const settings = own(config.providers, provider);
   if (!settings) return {};
   const undated = model.replace(RELEASE_SUFFIX, '');
