@@ -2,12 +2,14 @@ import { readFile } from 'node:fs/promises';
 import { contentKey, derived } from '../classify/derived-cache.ts';
 import type { Embedder } from '../classify/embedder.ts';
 import { excerpt } from '../classify/excerpt.ts';
+import type { Features } from '../classify/features.ts';
 import { LinearModel, type Sample } from '../classify/linear-model.ts';
 import { NearestVectors } from '../classify/nearest.ts';
 import { packagePath } from '../common/package-path.ts';
 import type { Scores } from '../routing/tiers/bayes.ts';
 import type { Labelled } from '../routing/tiers/labelled.ts';
 import { featuresOf, parseCues, requestIn, stemsOf } from './features.ts';
+import { fitWording, NO_VECTOR } from './wording.ts';
 
 const SHIPPED_TIERS = ['haiku', 'sonnet', 'opus'];
 const NEIGHBORS = 5;
@@ -20,6 +22,12 @@ const SHIPPED_VOTE = { from: 0.3, weight: 3 };
 const OWN_VOTE = { from: 0.6, weight: 40 };
 
 export type Scorer = (task: string) => Promise<Scores>;
+
+export interface Choice {
+  /** From the lowest to the highest. */
+  tiers: readonly string[];
+  minMargin: number;
+}
 
 interface Embedded extends Labelled {
   vector: Float32Array;
@@ -55,49 +63,68 @@ async function embedAll(examples: readonly Labelled[], embedder: Embedder, cache
   }));
 }
 
-/** The nearest examples vote on a task's tier, on top of a linear model that is fitted to all of them. */
+/**
+ * The nearest examples vote on a task's tier, on top of a linear model that is fitted to all of them. A vector takes
+ * milliseconds, so `embed` is called only for a task whose wording leaves doubt.
+ */
 export async function fitScorer(
-  tiers: readonly string[],
+  { tiers, minMargin }: Choice,
+  embed: Embedder['embed'],
   shipped: readonly Embedded[],
   own: readonly Embedded[] = [],
-): Promise<(task: string, vector: Float32Array) => Scores> {
+): Promise<Scorer> {
   const cues = parseCues(await readSet('cues'));
-  const samples = [...own, ...shipped].map(({ task, tier, vector }) => ({
+  const examples = [...own, ...shipped];
+  const samples = examples.map(({ task, tier, vector }) => ({
     features: featuresOf(task, vector, cues),
     label: tiers.indexOf(tier),
   }));
   const model = await LinearModel.fit(tiers.length, samples);
-  const nearest = new NearestVectors(samples.map(({ features }) => features.vector));
-  const familiar = new Set([...own, ...shipped].flatMap(({ task }) => stemsOf(task)));
+  // Only a vector shows whether a task is like one of the user's examples.
+  const wording = own.length === 0 ? await fitWording(tiers.length, samples, minMargin) : undefined;
+  const nearest = new NearestVectors(examples.map(({ vector }) => vector));
+  const familiar = new Set(examples.flatMap(({ task }) => stemsOf(task)));
 
-  return (task, vector) => {
-    const stems = stemsOf(task);
-    if (stems.filter((stem) => familiar.has(stem)).length < LEAST_FAMILIAR_SHARE * stems.length || stems.length === 0)
-      return [];
-    const neighbors = nearest.find(vector, NEIGHBORS);
+  function oddsByMeaning(features: Features): number[] {
+    const neighbors = nearest.find(features.vector, NEIGHBORS);
     if ((neighbors[0]?.similarity ?? 0) < LEAST_SIMILARITY) return [];
-    const odds = model.predict(featuresOf(task, vector, cues)).map(Math.log);
+    const odds = model.predict(features).map(Math.log);
     for (const { row, similarity } of neighbors) {
       const { from, weight } = row < own.length ? OWN_VOTE : SHIPPED_VOTE;
       const closeness = Math.max(0, similarity - from) / (1 - from);
       const { label } = samples[row] as Sample;
       odds[label] = (odds[label] as number) + closeness ** 2 * weight;
     }
-    return tiers.map((tier, at) => ({ tier, score: odds[at] as number }));
+    return odds;
+  }
+
+  return async (task) => {
+    const stems = stemsOf(task);
+    if (stems.filter((stem) => familiar.has(stem)).length < LEAST_FAMILIAR_SHARE * stems.length || stems.length === 0)
+      return [];
+    const features = featuresOf(task, NO_VECTOR, cues);
+    let odds = wording?.(features, stems.length);
+    if (!odds) {
+      features.vector = await embed(task);
+      odds = oddsByMeaning(features);
+    }
+    return odds.map((score, at) => ({ tier: tiers[at] as string, score }));
   };
 }
 
 export async function embeddingScorer(
   embedder: Embedder,
   cacheDir: string,
-  tiers: readonly string[],
+  choice: Choice,
   own: readonly Labelled[],
 ): Promise<Scorer> {
   // Embedded apart, so that a change to the user's examples leaves the shipped ones in the cache.
-  const shipped = await embedAll(await shippedExamples(tiers), embedder, cacheDir);
-  const score = await fitScorer(tiers, shipped, await embedAll(own, embedder, cacheDir));
-  return async (task) => {
-    const request = requestIn(task);
-    return score(request, await embedder.embed(request));
-  };
+  const shipped = await embedAll(await shippedExamples(choice.tiers), embedder, cacheDir);
+  const score = await fitScorer(
+    choice,
+    (task) => embedder.embed(task),
+    shipped,
+    await embedAll(own, embedder, cacheDir),
+  );
+  return (task) => score(requestIn(task));
 }

@@ -1,6 +1,9 @@
 import { Features } from '../classify/features.ts';
 import { hashText, mix } from '../classify/hash.ts';
 
+/** How much of a task is embedded. The model's time grows with it, and the words count in any case. */
+export const EMBEDDED_TOKENS = 64;
+
 const STEM_CHARS = 6;
 const CUE_WEIGHT = 0.25;
 const CUE_PAIR_WEIGHT = 0.1;

@@ -64,7 +64,13 @@ export class TierClassifier {
     });
     const thread = this.#thread;
     const tiers = tiersOf(spec).map(({ name }) => name);
-    await thread.call('build', modelDir, this.#settings.cacheDir, tiers, examples);
+    await thread.call(
+      'build',
+      modelDir,
+      this.#settings.cacheDir,
+      { tiers, minMargin: spec.classifier.min_margin },
+      examples,
+    );
     return (task) => thread.call('score', task);
   }
 }

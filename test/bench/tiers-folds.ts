@@ -1,6 +1,7 @@
 // Cross-validates the shipped cascade on its own examples, which is how to tune it without touching the test set.
 // Usage: npx tsx test/bench/tiers-folds.ts [--misses]
 import { fitScorer, shippedExamples } from '../../libs/cascade/embedding-scorer.ts';
+import { EMBEDDED_TOKENS } from '../../libs/cascade/features.ts';
 import { fullEmbedder } from '../../libs/classify/full-embedder.ts';
 import { loadOnnxModel } from '../../libs/classify/onnx-model.ts';
 import { readSettings } from '../../libs/config/settings.ts';
@@ -20,20 +21,25 @@ const router = compileRouter(requireSpec(SHIPPED_SPEC));
 const tiers = router.tiers.map(({ name }) => name);
 const embedder = fullEmbedder(
   await loadOnnxModel(await ensureEmbeddingModel(readSettings({}, process.env), console.error)),
+  EMBEDDED_TOKENS,
 );
 const examples = [];
 for (const example of await shippedExamples(tiers))
   examples.push({ ...example, vector: await embedder.embed(example.task) });
 
+const vectors = new Map(examples.map(({ task, vector }) => [task, vector]));
+const minMargin = router.spec.classifier.min_margin;
+
 const outcomes: Outcome[] = [];
 for (let fold = 0; fold < FOLDS; fold++) {
   const isLeftOut = (_: unknown, at: number) => Math.floor(at / RUN) % FOLDS === fold;
   const scorer = await fitScorer(
-    tiers,
+    { tiers, minMargin },
+    async (task) => vectors.get(task) as Float32Array,
     examples.filter((example, at) => !isLeftOut(example, at)),
   );
-  for (const { task, tier, vector } of examples.filter(isLeftOut)) {
-    const classifier = async () => verdict(scorer(task, vector), router.spec.classifier.min_margin);
+  for (const { task, tier } of examples.filter(isLeftOut)) {
+    const classifier = async () => verdict(await scorer(task), minMargin);
     const decision = await cascade(router, task, {}, { classifier, onFailure: console.error });
     outcomes.push({ expected: tierNamed(router, tier), got: tierNamed(router, decision.tier) });
     if (decision.tier !== tier && process.argv.includes('--misses'))

@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { pipeline } from 'node:stream/promises';
 import { Command } from 'commander';
 import { TierClassifier } from '../../../libs/cascade/tier-classifier.ts';
@@ -10,6 +11,10 @@ import { tierConfigOf } from '../../../libs/config/tier-routes.ts';
 import { fleetTiersOf } from '../../../libs/routing/tier-route.ts';
 import { cascade } from '../../../libs/routing/tiers/cascade.ts';
 import { linesIn, readConfig, withClassifier } from '../offline.ts';
+
+/** A thread takes a second to start and holds a copy of the model, so a file gets one for each so many of its lines. */
+const LINES_PER_THREAD = 1000;
+const MAX_THREADS = Math.min(availableParallelism(), 8);
 
 interface Flags {
   config?: string;
@@ -43,14 +48,21 @@ async function classify(file: string, flags: Flags): Promise<void> {
   const input = linesIn(file);
   const settings = readSettings(flags, process.env);
   const config = await readConfig(settings, flags);
-  const tierClassifier = new TierClassifier(tierConfigOf(config), settings, console.error);
+  const tierClassifiers = Array.from(
+    { length: MAX_THREADS },
+    () => new TierClassifier(tierConfigOf(config), settings, console.error),
+  );
+  const tierOfLine = ({ number, text }: TextLine): Promise<string> => {
+    const threads = Math.min(MAX_THREADS, Math.ceil(number / LINES_PER_THREAD));
+    return tierOf(text, config, tierClassifiers[number % threads] as TierClassifier);
+  };
 
   async function* answers(classifier: Classifier): AsyncGenerator<string> {
     for await (const lines of input) {
       const texts = lines.map(({ text }) => text);
       const [labels, tiers] = await Promise.all([
         label(classifier, texts, flags),
-        Promise.all(flags.tier ? texts.map((text) => tierOf(text, config, tierClassifier)) : []),
+        Promise.all(flags.tier ? lines.map(tierOfLine) : []),
       ]);
       const { error } = classifier.status();
       if (error) throw new Error(error);
@@ -60,7 +72,7 @@ async function classify(file: string, flags: Flags): Promise<void> {
 
   await withClassifier(settings, config, (classifier) =>
     pipeline(answers(classifier), process.stdout, { end: false }),
-  ).finally(() => tierClassifier.close());
+  ).finally(() => Promise.all(tierClassifiers.map((tiers) => tiers.close())));
 }
 
 export function command(): Command {
