@@ -17,9 +17,9 @@ import { Attempt, type Means } from './attempt.ts';
 import { nextStep } from './next-step.ts';
 import { afterPause, clientPause } from './pauses.ts';
 import { Places } from './places.ts';
-import { Planner } from './planner.ts';
+import { type Known, Planner } from './planner.ts';
 import { Recorder } from './recorder.ts';
-import { TierJudge } from './tier-judge.ts';
+import { type OnCost, TierJudge } from './tier-judge.ts';
 import type { Attempted, Job, Outcome, Setback, Sink } from './types.ts';
 
 interface Run {
@@ -59,9 +59,14 @@ export class Dispatcher {
     return this.#means.ledger.reservations;
   }
 
-  /** Decides without sending. Labels from an earlier plan of the same request spare the classifier. */
-  plan(job: Job, labels?: Plan['labels']): Promise<Plan> {
-    return this.#planner.plan(job, labels);
+  /** Decides without sending anything, even to a tier judge. */
+  plan(job: Job): Promise<Plan> {
+    return this.#planner.plan(job);
+  }
+
+  /** Decides for a batch's line. `onCost` hears what a tier judge cost. */
+  planLine(job: Job, known: Known, onCost: OnCost): Promise<Plan> {
+    return this.#planner.plan(job, known, this.#judge.for(job, onCost));
   }
 
   /** For an outcome that did not come from `run`, such as a line of a provider's batch. */
@@ -91,7 +96,7 @@ export class Dispatcher {
   async #ask(job: Job, sink: Sink, planned?: Plan): Promise<Outcome> {
     const outcome: Outcome = { attempts: [] };
     try {
-      const plan = planned ?? (await this.#planner.plan(job, undefined, (...asked) => this.#judge.ask(job, ...asked)));
+      const plan = planned ?? (await this.#planner.plan(job, undefined, this.#judge.for(job)));
       if (!planned) job.trace?.stage('route');
       outcome.plan = plan;
       if (plan.refusal) throw new GatewayError(plan.refusal);

@@ -11,11 +11,23 @@ import { findLocalModel } from '../routing/local-models.ts';
 import { profileNamed } from '../routing/model-name.ts';
 import { needsLabels } from '../routing/plan.ts';
 import { findSecrets } from '../routing/secrets/scan.ts';
+import { answersIn } from '../routing/tiers/cascade.ts';
+import type { Answers } from '../routing/tiers/types.ts';
 import type { Envelope, Plan } from '../routing/types.ts';
 import { type Judge, TierPicker } from './tier-picker.ts';
 import type { Job, Opening } from './types.ts';
 
 type Asked = Pick<Job, 'id' | 'client' | 'config' | 'hint' | 'request' | 'signal' | 'trace'>;
+
+/** What an earlier plan of the same request found out, so that no classifier or judge is asked twice. */
+export interface Known {
+  labels?: Labels;
+  answers?: Answers;
+}
+
+export function knownFrom({ labels, tier }: Plan): Known {
+  return { labels, answers: tier && answersIn(tier) };
+}
 
 /** Takes a request through the classifier and the router. */
 export class Planner {
@@ -33,7 +45,7 @@ export class Planner {
     this.#stored = new StoredAnswers(fleet.link.store);
   }
 
-  async envelope(job: Asked, labels?: Labels, judge?: Judge): Promise<Envelope> {
+  async envelope(job: Asked, { labels, answers }: Known = {}, judge?: Judge): Promise<Envelope> {
     const { id, client, config, hint, request } = job;
     const findings = findSecrets(request.json, config);
     job.trace?.stage('scan');
@@ -54,13 +66,13 @@ export class Planner {
       envelope.forecast = await this.#forecaster.forecast(local.id, excerpt(question(request)), envelope.labels);
       job.trace?.stage('forecast');
     }
-    if (profile?.usesTiers) envelope.tier = await this.#tiers.pick(job, envelope, judge);
+    if (profile?.usesTiers) envelope.tier = await this.#tiers.pick(job, envelope, judge, answers);
     if (envelope.tier) job.trace?.stage('tier');
     return envelope;
   }
 
-  async plan(job: Asked, labels?: Labels, judge?: Judge): Promise<Plan> {
-    return this.#fleet.router.call(await this.envelope(job, labels, judge), job.signal);
+  async plan(job: Asked, known?: Known, judge?: Judge): Promise<Plan> {
+    return this.#fleet.router.call(await this.envelope(job, known, judge), job.signal);
   }
 
   /** Notes who answered a request that may start or continue a tool loop. */

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { excerpt } from '../classify/excerpt.ts';
 import { GatewayError } from '../common/gateway-error.ts';
 import type { Link } from '../fleet/link.ts';
+import type { Nanos } from '../pricing/types.ts';
 import { readRequest } from '../protocol/request.ts';
 import type { LineWriter } from '../records/line-writer.ts';
 import { type TierLabel, tierLabelWriter } from '../records/tier-labels.ts';
@@ -11,9 +12,17 @@ import { fleetTiersOf } from '../routing/tier-route.ts';
 import { judgeRequest, judgeVerdict } from '../routing/tiers/judge.ts';
 import type { Envelope, Plan } from '../routing/types.ts';
 import { warner } from '../telemetry/log.ts';
+import { costOf } from './decision.ts';
+import { providerPause } from './pauses.ts';
+import type { Judge } from './tier-picker.ts';
 import type { Job, Outcome } from './types.ts';
 
 const TOO_SLOW = { status: 504, code: 'timeout', message: 'The tier judge did not answer in time.' };
+
+/** A batch asks about many lines at once and is in no hurry, so its calls may queue this long before their time runs. */
+const BATCH_QUEUE_MS = 600_000;
+
+export type OnCost = (nanos: Nanos | undefined) => void;
 
 /** Asks a model for a request's tier, as a call of that request's client. */
 export class TierJudge {
@@ -27,9 +36,20 @@ export class TierJudge {
     this.#labels = tierLabelWriter(dataDir, warner(link.log, 'cannot write the tier labels'));
   }
 
+  for(job: Job, onCost?: OnCost): Judge {
+    return (envelope, task, judge) => this.#ask(job, envelope, task, judge, onCost);
+  }
+
   /** Undefined if a filter rules the judge out. Rejects if the call fails. */
-  async ask(job: Job, envelope: Envelope, task: string, judge: Destination): Promise<string | undefined> {
+  async #ask(
+    job: Job,
+    envelope: Envelope,
+    task: string,
+    judge: Destination,
+    onCost?: OnCost,
+  ): Promise<string | undefined> {
     const { client, config } = job;
+    if (providerPause(this.#link.config, judge.route)) return undefined;
     const { router } = fleetTiersOf(config);
     const body = Buffer.from(JSON.stringify(judgeRequest(router, judge.route.id, task)));
     const request = readRequest('messages', '/v1/messages', {}, body);
@@ -41,14 +61,21 @@ export class TierJudge {
 
     const timeoutMs = router.spec.judge.timeout_seconds * 1000;
     const late = new AbortController();
-    const timer = setTimeout(() => late.abort(new GatewayError(TOO_SLOW)), timeoutMs);
+    const queueMs = job.batch ? BATCH_QUEUE_MS : 0;
+    const abortIn = (ms: number): NodeJS.Timeout => setTimeout(() => late.abort(new GatewayError(TOO_SLOW)), ms);
+    let timer = abortIn(queueMs + timeoutMs);
+    const restart = (): void => {
+      clearTimeout(timer);
+      timer = abortIn(timeoutMs);
+    };
     const signal = AbortSignal.any([job.signal, late.signal]);
-    const deadline = Math.min(job.deadline, Date.now() + timeoutMs);
-    const { bytes, setback } = await this.#run(
-      { ...job, id: randomUUID(), request, startedAt: Date.now(), deadline, signal, onStart: undefined },
+    const deadline = Math.min(job.deadline, Date.now() + queueMs + timeoutMs);
+    const { attempts, bytes, setback } = await this.#run(
+      { ...job, id: randomUUID(), request, startedAt: Date.now(), deadline, signal, onStart: job.batch && restart },
       { rule: 'tier judge', routes, removed: [], localWaitMs: 0 },
     );
     clearTimeout(timer);
+    onCost?.(costOf(attempts));
     if (setback) throw new Error(`its call ended with status ${setback.problem.status}`);
 
     const tier = judgeVerdict(router, String(bytes));

@@ -10,7 +10,7 @@ import { profileNamed } from '../routing/model-name.ts';
 import { decide } from '../routing/plan.ts';
 import { fleetTiersOf } from '../routing/tier-route.ts';
 import { type Askers, cascade } from '../routing/tiers/cascade.ts';
-import type { Layer, RouteOptions, TierDecision } from '../routing/tiers/types.ts';
+import type { Answers, Layer, RouteOptions, TierDecision } from '../routing/tiers/types.ts';
 import type { Envelope } from '../routing/types.ts';
 import { warner } from '../telemetry/log.ts';
 import { warmRoutes } from './prefixes.ts';
@@ -42,7 +42,7 @@ export class TierPicker {
   }
 
   /** Undefined unless the request gets as far as a rule whose route is `tier`. Without `judge`, nothing is sent. */
-  async pick(job: Asked, envelope: Envelope, judge?: Judge): Promise<TierDecision | undefined> {
+  async pick(job: Asked, envelope: Envelope, judge?: Judge, known?: Answers): Promise<TierDecision | undefined> {
     const { config } = job;
     const { census } = this.#fleet.link.presence;
     const verdicts: RuleVerdict[] = [];
@@ -56,7 +56,7 @@ export class TierPicker {
     const [cache, budget] = await Promise.all([this.#cacheSignals(job, routeIds), this.#budgetSignals(job)]);
     const judging = resolve(judgeRoute);
     // A tool loop keeps its route whatever a judge says.
-    const answers = { fallback: null, judge: envelope.loopRoute || !judging ? null : undefined };
+    const answers = { fallback: null, judge: envelope.loopRoute || !judging ? null : undefined, ...known };
     const askers: Askers = {
       classifier: (task) =>
         this.#fleet.tierClassifier.call(

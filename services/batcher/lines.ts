@@ -6,13 +6,13 @@ import { inGroups, type ReadAt, readerOf, readSpans } from '../../libs/batch/spa
 import type { Spec } from '../../libs/batch/types.ts';
 import { GatewayError } from '../../libs/common/gateway-error.ts';
 import type { Config } from '../../libs/config/config.ts';
+import type { Known } from '../../libs/dispatch/planner.ts';
 import type { Job } from '../../libs/dispatch/types.ts';
 import { batchMeter } from '../../libs/pricing/meters.ts';
 import type { Nanos } from '../../libs/pricing/types.ts';
 import { parseHint } from '../../libs/routing/route-header.ts';
-import type { Plan } from '../../libs/routing/types.ts';
 
-const MAX_LABEL_SETS = 2 ** 16;
+const MAX_KNOWN_SETS = 2 ** 16;
 
 /** A batch's input, and the few bytes that are remembered of each line while it has no result. */
 export class Lines {
@@ -29,9 +29,9 @@ export class Lines {
   readonly #read: ReadAt;
   readonly #batch: Job['batch'];
   readonly #owed = new Map<number, Nanos>();
-  readonly #labelSetOf: Uint16Array;
-  readonly #labelSets: Plan['labels'][] = [undefined];
-  readonly #labelNumbers = new Map<string, number>();
+  readonly #knownSetOf: Uint16Array;
+  readonly #knownSets: Known[] = [{}];
+  readonly #knownNumbers = new Map<string, number>();
 
   constructor(spec: Spec, index: LineIndex, input: FileHandle) {
     const { id, maxUsd, expiresAt } = spec;
@@ -42,7 +42,7 @@ export class Lines {
     this.spills = new Uint8Array(count);
     this.stays = new Uint8Array(count);
     this.live = new Uint8Array(count);
-    this.#labelSetOf = new Uint16Array(count);
+    this.#knownSetOf = new Uint16Array(count);
     this.#read = readerOf(input);
     this.#batch = { id, meter: maxUsd === undefined ? undefined : batchMeter(id, expiresAt, maxUsd) };
   }
@@ -97,7 +97,7 @@ export class Lines {
     this.stays[line] = 1;
   }
 
-  /** Notes what a try that gave no answer cost, for the line's result. */
+  /** Notes what a judge or a try that gave no answer cost, for the line's result. */
   owe(line: number, nanos: Nanos | undefined): void {
     if (nanos) this.#owed.set(line, this.takeOwed(line) + nanos);
   }
@@ -108,17 +108,16 @@ export class Lines {
     return nanos;
   }
 
-  labelsOf(line: number): Plan['labels'] {
-    return this.#labelSets[this.#labelSetOf[line] as number];
+  knownOf(line: number): Known {
+    return this.#knownSets[this.#knownSetOf[line] as number] as Known;
   }
 
-  /** A line is planned again when its turn comes, and this spares the classifier a second look. */
-  keepLabels(line: number, labels: Plan['labels']): void {
-    if (!labels) return;
-    const key = JSON.stringify(labels);
-    if (!this.#labelNumbers.has(key) && this.#labelSets.length < MAX_LABEL_SETS) {
-      this.#labelNumbers.set(key, this.#labelSets.push(labels) - 1);
+  /** A line is planned again when its turn comes, and this spares the classifiers and the judge a second look. */
+  keepKnown(line: number, known: Known): void {
+    const key = JSON.stringify(known);
+    if (!this.#knownNumbers.has(key) && this.#knownSets.length < MAX_KNOWN_SETS) {
+      this.#knownNumbers.set(key, this.#knownSets.push(known) - 1);
     }
-    this.#labelSetOf[line] = this.#labelNumbers.get(key) ?? 0;
+    this.#knownSetOf[line] = this.#knownNumbers.get(key) ?? 0;
   }
 }

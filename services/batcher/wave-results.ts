@@ -75,7 +75,7 @@ export class WaveResults {
       routes: [route],
       removed: [],
       localWaitMs: 0,
-      labels: lines.labelsOf(line),
+      labels: lines.knownOf(line).labels,
     };
     const head = { status, contentType: reader.contentType, dropped: exchange.dropped };
     const record = { route: route.id, result: setback?.kind ?? 'answered', waited_ms: 0, took_ms: Date.now() - sentAt };

@@ -2,6 +2,7 @@ import type { ResultLog } from '../../libs/batch/result-log.ts';
 import { steer } from '../../libs/batch/steer.ts';
 import type { Reason } from '../../libs/batch/types.ts';
 import type { Config } from '../../libs/config/config.ts';
+import { knownFrom } from '../../libs/dispatch/planner.ts';
 import type { Job } from '../../libs/dispatch/types.ts';
 import { laneOf } from '../../libs/fleet/advert.ts';
 import type { Host } from '../../libs/host/host.ts';
@@ -90,7 +91,8 @@ export class Yard {
    */
   async plan(line: number, job: Job, from: Track): Promise<Plan | undefined> {
     const lines = this.#lines;
-    const planned = await this.#host.dispatcher().plan(job, lines.labelsOf(line));
+    const planned = await this.#host.dispatcher().planLine(job, lines.knownOf(line), (nanos) => lines.owe(line, nanos));
+    lines.keepKnown(line, knownFrom(planned));
     const spills = lines.spills[line] === 1;
     const nodeMayReturn = planned.refusal !== undefined && this.#nodeMayReturn(job.request.facts.model, from);
     const plan = steer(planned, { config: job.config, spills, nodeMayReturn });
@@ -104,7 +106,6 @@ export class Yard {
     if (!route?.provider) lines.keepLocal(line);
     if ('wait' in plan) this.hold(home, plan.wait);
     else if (home === from) return plan;
-    lines.keepLabels(line, planned.labels);
     if (lines.stays[line] && route) home.pushFirst(line);
     else home.push(line);
     if (from.named) from.moveAllTo(home);

@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { ADMIN_KEY, PRICES } from '../support/config-folder.ts';
 import { until } from '../support/until.ts';
 import { useGateway } from '../support/use-gateway.ts';
+import { chatLine, submit } from './batch-support.ts';
 
 const PASSWORD = ['vK8', 'q2Lr9', 'xWz41'].join('');
 const VAGUE = 'look at the thing from yesterday';
@@ -157,6 +158,20 @@ describe('the judge', () => {
     const calls = scene.provider.calls.length;
     expect(await routeOf(VAGUE, fields, asking)).toBe('local/small');
     expect(scene.provider.calls).toHaveLength(calls);
+  });
+
+  test('is asked once about each line of a batch, whose cost includes it', async () => {
+    const [calls, dollars] = [scene.provider.calls.length, scene.provider.bill.dollars];
+    scene.provider.next({ text: 'haiku' });
+    scene.provider.next({ text: 'haiku' });
+    const lines = [0, 1].map((n) => chatLine(n, 'auto', {}, VAGUE));
+    const { batch } = await (await submit(scene.gateway, lines)).ended();
+    expect(batch.turnout.routes).toMatchObject({ 'local/small': { lines: 2 } });
+    expect(scene.provider.calls).toHaveLength(calls + 2);
+    expect(batch.turnout.cost_usd).toBeCloseTo(scene.provider.bill.dollars - dollars, 9);
+
+    await (await submit(scene.gateway, lines, { client: 'home' })).ended();
+    expect(scene.provider.calls).toHaveLength(calls + 2);
   });
 
   test('is not asked by explain', async () => {

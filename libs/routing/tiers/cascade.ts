@@ -29,6 +29,12 @@ export async function cascade(
   }
 }
 
+/** What to decide a task again with, so that the judge is paid for once. A classifier that failed gets another try. */
+export function answersIn({ steps }: TierDecision): Answers {
+  const said = (layer: Layer): string | undefined => steps.find(({ stage }) => stage === layer)?.tier;
+  return { classifier: said('classifier'), judge: said('judge') ?? null };
+}
+
 /** The label that a judge, or the command in its place, gave a task. Later stages may have moved the pick since. */
 export function judgedLabel({ steps }: TierDecision): { source: Layer; tier: string } | undefined {
   for (const { stage, tier } of steps) if (stage === 'judge' || stage === 'fallback') return { source: stage, tier };
