@@ -61,7 +61,9 @@ function readRow(cells: readonly string[]): LabelledRow | 'skip' | undefined {
   }
   if (LOG_TIME.test(first) && cells.length >= 4) return fromLog(label || second, task, source);
   if (cells.length === 2) return { tier: first, task: second };
-  return cells.length === 3 && !first.includes(' ') ? { split: first, tier: second, task: third } : undefined;
+  // The gates go by a split's name, so a row of `Base` must not escape them.
+  const split = first.normalize('NFKC').toLowerCase();
+  return cells.length === 3 && !first.includes(' ') ? { split, tier: second, task: third } : undefined;
 }
 
 /** Reads the user's own `tier, task` rows, an evalset, the log of `turnout route` or the gateway's, in any mix. */

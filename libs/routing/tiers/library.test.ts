@@ -132,3 +132,9 @@ it('loads no package when it is imported as turnout/tiers', () => {
   const output = execFileSync(process.execPath, ['--input-type=module', '-e', script], { cwd: packagePath() });
   expect(String(output)).toMatch(/^haiku \D*0\D*$/);
 });
+
+it('matches an accent however it is encoded', () => {
+  const rule = (pattern: string) => ({ overlay: { rules: [{ tier: 'top', pattern }] } });
+  expect(decide('the caf\u00e9 menu', rule('cafe\u0301')).tier).toBe('top');
+  expect(decide('the cafe\u0301 menu', rule('caf\u00e9')).tier).toBe('top');
+});

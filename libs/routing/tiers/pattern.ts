@@ -85,7 +85,9 @@ function re2Pattern(source: string): Pattern {
 export function compilePattern(source: string): Pattern {
   if (source === '.*') return { hits: () => 1 };
   // GNU grep's marks for the start and the end of a word.
-  const tokens = (source.match(TOKEN) ?? []).map((token) => (token === '\\<' || token === '\\>' ? '\\b' : token));
+  const tokens = (source.normalize().match(TOKEN) ?? []).map((token) =>
+    token === '\\<' || token === '\\>' ? '\\b' : token,
+  );
   if (waysThrough(tokens) <= MAX_WAYS) {
     try {
       return nativePattern(tokens);

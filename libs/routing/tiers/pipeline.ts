@@ -24,7 +24,7 @@ function nextLayer({ router, options, layers = [] }: Situation): Layer | undefin
 /** The whole tier decision. It throws only if an option names no tier. */
 export function pickTier(router: Router, task: string, options: RouteOptions): TierDecision {
   const { spec } = router;
-  const text = task.trim().toLowerCase();
+  const text = task.trim().toLowerCase().normalize();
   let wordsNeeded = CONFIDENCE_WORDS;
   for (const { min_words } of spec.length_rules) wordsNeeded = Math.max(wordsNeeded, min_words);
   const words = countWords(text, wordsNeeded);

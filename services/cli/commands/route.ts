@@ -1,4 +1,4 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { appendLogRow, readText } from '../../../libs/cascade/files.ts';
 import { judgedLabel } from '../../../libs/routing/tiers/cascade.ts';
 import { toCell } from '../../../libs/routing/tiers/labelled.ts';
@@ -58,6 +58,7 @@ export function command(): Command {
     .option('--domain', 'print the tier and the domain')
     .option('--explain', 'give the reason on standard error')
     .option('--ttl', 'print the advised lifetime of the prompt cache; takes no task')
-    .option('--log <file>', "append the decision, with the task's text");
+    .option('--log <file>', "append the decision, with the task's text")
+    .addOption(new Option('--engine <name>', "for compass's scripts; there is one engine").choices(['advanced']));
   return withUsageStatus(command, route);
 }
