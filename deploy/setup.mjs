@@ -12,6 +12,7 @@ const readText = (path) => (fs.existsSync(inRoot(path)) ? fs.readFileSync(inRoot
 
 const { bin, engines } = JSON.parse(readText('package.json'));
 const BUILD_STAMP = 'dist/.sources';
+const BUILD_FAILED = 'The build failed. Fix the errors above, and try again.';
 const LOCK = inRoot('.turnout/setup.lock');
 const LOCK_LAPSES_MS = 10 * 60_000;
 
@@ -46,27 +47,32 @@ function install() {
 
 /** Hashes content, because a copy or a switch of branches makes file times lie. */
 function hashSources() {
-  const sources = ['libs', 'services']
+  const sources = ['libs', 'services', 'config/schemas']
     .filter((folder) => fs.existsSync(inRoot(folder)))
     .flatMap((folder) => fs.readdirSync(inRoot(folder), { recursive: true }).map((name) => join(folder, name)))
-    .filter((path) => path.endsWith('.ts') && !path.endsWith('.test.ts'));
+    .filter((path) => /\.(tsx?|css|html|svg|json)$/.test(path) && !path.endsWith('.test.ts'));
   const hash = createHash('sha256');
-  for (const path of [
-    'tsconfig.json',
-    'package-lock.json',
-    'config/router.json',
-    'config/schemas/router.schema.json',
-    ...sources.sort(),
-  ])
+  for (const path of ['tsconfig.json', 'package-lock.json', 'config/router.json', ...sources.sort()])
     hash.update(`${path}\0${readText(path)}\0`);
   return hash.digest('hex');
+}
+
+function bundleConsole() {
+  const entries = ['main.tsx', 'style.css', 'index.html', 'icon.svg'].map((name) => `services/control/console/${name}`);
+  const flags = ['--bundle', '--minify', '--format=esm', '--loader:.html=copy', '--loader:.svg=copy'];
+  run(
+    inRoot('node_modules/.bin/esbuild'),
+    [...entries, ...flags, '--outdir=dist/console', '--log-level=warning'],
+    BUILD_FAILED,
+  );
 }
 
 function build() {
   console.error('Building Turnout');
   const sources = hashSources();
   fs.rmSync(inRoot('dist'), { recursive: true, force: true });
-  run(inRoot('node_modules/.bin/tsc'), [], 'The build failed. Fix the errors above, and try again.');
+  run(inRoot('node_modules/.bin/tsc'), [], BUILD_FAILED);
+  bundleConsole();
   fs.chmodSync(inRoot(bin.turnout), 0o755);
   fs.writeFileSync(inRoot(BUILD_STAMP), sources);
 }

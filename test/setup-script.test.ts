@@ -17,7 +17,7 @@ const GATEWAY = `
 
 const lockOf = (version: string) => JSON.stringify({ packages: { '': {}, 'node_modules/library': { version } } });
 
-/** The real script and manifest in a tiny clone, where scripts stand in for the registry and the compiler. */
+/** The real script and manifest in a tiny clone, where scripts stand in for the registry and the compilers. */
 async function newClone() {
   const root = await realpath(await mkdtemp(join(tmpdir(), 'turnout clone ')));
   onTestFinished(() => rm(root, { recursive: true }));
@@ -32,9 +32,10 @@ async function newClone() {
   await put('package-lock.json', lockOf('1.0.0'));
   await put('services/cli/main.ts', GATEWAY);
   await put('tools/tsc', '#!/bin/sh\nmkdir -p dist/services/cli; cat services/cli/main.ts > dist/services/cli/main.js');
+  await put('tools/esbuild', '#!/bin/sh');
   await put(
     'tools/npm',
-    '#!/bin/sh\nmkdir -p node_modules/.bin; cp tools/tsc node_modules/.bin; cp package-lock.json node_modules/.package-lock.json',
+    '#!/bin/sh\nmkdir -p node_modules/.bin; cp tools/tsc tools/esbuild node_modules/.bin; cp package-lock.json node_modules/.package-lock.json',
   );
   const env = { PATH: `${join(root, 'tools')}:${process.env.PATH}` };
   const start = async () =>
@@ -49,6 +50,8 @@ test('installs and builds only what is missing or stale', async () => {
   await put('libs/new.test.ts', '');
   expect(await start()).toBe('');
   await put('libs/new.ts', '');
+  expect(await start()).toBe(BUILDING);
+  await put('services/control/console/style.css', '');
   expect(await start()).toBe(BUILDING);
   await put('package-lock.json', lockOf('1.0.1'));
   expect(await start()).toBe(INSTALLING + BUILDING);

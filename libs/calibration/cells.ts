@@ -2,11 +2,10 @@ import type { Labels } from '../classify/labels.ts';
 import { mean } from '../outcomes/scale.ts';
 import { cellKey, groupBy, type Outcome } from './outcomes.ts';
 import { type Side, winnerOf } from './sample.ts';
+import { LEAST_COMPARISONS } from './thresholds.ts';
 
 /** A cell is judged by its newest outcomes. */
 export const CELL_OUTCOMES = 500;
-/** It needs this many for a proposal, and as many show a sudden drop before the others do. */
-export const LEAST_COMPARISONS = 50;
 const Z_95 = 1.96;
 
 export interface Evidence {

@@ -7,12 +7,11 @@ import { lastPlace } from '../routing/dial.ts';
 import { dryRun } from '../routing/dry-run.ts';
 import { findLocalModel } from '../routing/local-models.ts';
 import type { FleetView } from '../routing/types.ts';
-import { type Cell, type Evidence, LEAST_COMPARISONS } from './cells.ts';
+import type { Cell, Evidence } from './cells.ts';
 import { compareRoute, priceOf } from './routes.ts';
+import { GOOD_RATE, LEAST_COMPARISONS, POOR_RATE } from './thresholds.ts';
 import { monthlyUsd, type Traffic } from './traffic.ts';
 
-const GOOD_RATE = 0.9;
-const POOR_RATE = 0.6;
 const PROBE_TOKENS = 100;
 
 export interface Proposal extends Labels, Evidence {

@@ -3,6 +3,7 @@ import { ConfigWriter } from '../../libs/config-writer/writer.ts';
 import type { Host, Stop } from '../../libs/host/host.ts';
 import { Bookkeeper } from './bookkeeper.ts';
 import { ConfigWatcher } from './config-watcher.ts';
+import { serveConsole } from './console-page.ts';
 import type { Control } from './control.ts';
 import { showAccounts, showNodes } from './fleet-metrics.ts';
 import { updatePricesDaily } from './price-updates.ts';
@@ -29,6 +30,7 @@ export async function start(host: Host): Promise<Stop> {
     },
     { prefix: '/system' },
   );
+  serveConsole(host.listener);
   await host.fleet.link.presence.setRole('control', true);
   return async () => {
     stopUpdates();

@@ -19,6 +19,11 @@ export interface BatchView extends Progress {
   faults?: Fault[];
 }
 
+export interface BatchPage {
+  batches: BatchView[];
+  next?: string;
+}
+
 const batchSchema = z.looseObject({
   id: z.string(),
   client: z.string(),
@@ -55,10 +60,13 @@ export function addBatchRoutes(api: SystemApi, control: Control): void {
   const one = { params: z.object({ id: z.string() }), answer: batchSchema };
   const answer = z.object({ batches: z.array(batchSchema), next: z.string().optional() });
 
-  api.route({ method: 'GET', path: '/batches', summary: 'List batches, newest first', query, answer }, async (call) => {
-    const { items, more } = await store.list(call.query);
-    return { batches: items.map(viewOf), next: more ? items.at(-1)?.spec.id : undefined };
-  });
+  api.route(
+    { method: 'GET', path: '/batches', summary: 'List batches, newest first', query, answer },
+    async (call): Promise<BatchPage> => {
+      const { items, more } = await store.list(call.query);
+      return { batches: items.map(viewOf), next: more ? items.at(-1)?.spec.id : undefined };
+    },
+  );
   api.route({ ...one, method: 'GET', path: '/batches/:id', summary: 'Show a batch' }, async ({ params }) =>
     viewOf(await find(params.id)),
   );

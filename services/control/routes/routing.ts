@@ -6,6 +6,7 @@ import { clientsFileSchema } from '../../../libs/config/schemas/clients.ts';
 import { exampleSchema, MAX_EXAMPLES } from '../../../libs/config/schemas/examples.ts';
 import { profilesFileSchema } from '../../../libs/config/schemas/profiles.ts';
 import { add, additionsSchema } from '../../../libs/config-writer/additions.ts';
+import { mergePatch } from '../../../libs/config-writer/merge-patch.ts';
 import { rewriteExamples } from '../../../libs/config-writer/rewrite-examples.ts';
 import type { Control } from '../control.ts';
 import type { SystemApi } from '../system-api.ts';
@@ -21,6 +22,8 @@ const routerSchema = routingSchema.extend({
   providers: z.record(z.string(), providerViewSchema),
   error: z.string().optional().describe('Why the files, as they now are, are not in force.'),
 });
+export type RouterView = z.output<typeof routerSchema>;
+
 const examplesSchema = z.strictObject({ examples: z.array(exampleSchema).max(MAX_EXAMPLES) });
 const classifiedSchema = z.object({
   index: z.looseObject({ model: z.string(), examples: z.int(), ready: z.boolean(), error: z.string().optional() }),
@@ -81,6 +84,20 @@ export function addRoutingRoutes(api: SystemApi, control: Control): void {
     async ({ sent, change }) => {
       await change(`replace ${Object.keys(sent).join(', ')}`, (draft) =>
         draft.edit('profiles.yaml', {}, (file) => ({ ...file, ...sent })),
+      );
+      return routing();
+    },
+  );
+  api.route(
+    {
+      ...profiles,
+      method: 'PATCH',
+      summary: 'Change some of profiles.yaml; null removes a field, and a list is replaced whole',
+      body: z.partialRecord(profilesFileSchema.keyof(), z.unknown()),
+    },
+    async ({ body, change }) => {
+      await change(`change ${Object.keys(body).join(', ')}`, (draft) =>
+        draft.edit('profiles.yaml', {}, (file) => mergePatch(file, body)),
       );
       return routing();
     },

@@ -1,0 +1,11 @@
+import type { ComponentChildren, VNode } from 'preact';
+
+/** The children say what to do next. */
+export function Empty({ title, children }: { title: string; children: ComponentChildren }): VNode {
+  return (
+    <div class="empty">
+      <strong>{title}</strong>
+      <p>{children}</p>
+    </div>
+  );
+}
