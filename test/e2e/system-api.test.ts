@@ -59,6 +59,8 @@ describe('clients', () => {
     [400, 'POST', '/router/clients', { name: 'x', polcy: 'hybrid' }, 'did you mean policy'],
     [400, 'POST', '/router/clients', { name: 'x', budget: { daily_usd: '2' } }, 'budget.daily_usd'],
     [400, 'POST', '/router/clients', { name: 'x'.repeat(2 ** 20) }, '1 MiB'],
+    [400, 'PATCH', '/router/clients/app', { wieght: 2 }, 'did you mean weight'],
+    [422, 'POST', '/router/additions', { keys: { stray: 'key' } }, 'no provider'],
     [422, 'POST', '/router/clients', { name: 'No Good' }, 'lowercase'],
     [422, 'PATCH', '/router/clients/app', { budget: { daily_usd: -1 } }, 'at least 0'],
     [409, 'POST', '/router/clients', { name: 'app' }, 'already'],
