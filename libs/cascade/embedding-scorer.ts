@@ -20,6 +20,8 @@ const LEAST_FAMILIAR_SHARE = 0.4;
 const SHIPPED_VOTE = { from: 0.3, weight: 3 };
 /** The user's own examples decide, but only for tasks that are much like them. */
 const OWN_VOTE = { from: 0.6, weight: 40 };
+/** Too low a tier does more harm than too high a one, so the log odds rise by this much with each rank. */
+const CAUTION = 0.4;
 
 export type Scorer = (task: string) => Promise<Scores>;
 
@@ -108,7 +110,7 @@ export async function fitScorer(
       features.vector = await embed(task);
       odds = oddsByMeaning(features);
     }
-    return odds.map((score, at) => ({ tier: tiers[at] as string, score }));
+    return odds.map((score, at) => ({ tier: tiers[at] as string, score: score + CAUTION * at }));
   };
 }
 
