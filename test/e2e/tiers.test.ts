@@ -106,6 +106,8 @@ describe('the shipped cascade, with the classifier in a process of its own', () 
 
 describe('the judge', () => {
   const { scene, routeOf, explain } = useTiers({
+    // Without the calibrator, whose own calls to the provider would be counted as the judge's.
+    layout: [['ingress', 'classifier', 'router', 'executor', 'batcher', 'control']],
     clients: {
       app: {},
       home: { policy: 'local-only' },
