@@ -9,12 +9,15 @@ const MARGIN = 0.05;
 const FIRST_CALLS = { limit: 8, windowMs: 160 };
 /** A reset that would make the window shorter than this is more likely a wrong clock. */
 const SHORTEST_WINDOW_MS = 500;
+/** A call may reach the provider after one that left up to this much later, as through another executor. */
+const OVERTAKING_MS = 1000;
 
 type Amounts = Record<Unit, number>;
 
 /** Where the totals stood when one call had been charged. */
 export interface Receipt {
   at: number;
+  costs: Amounts;
   totals: Amounts;
 }
 
@@ -25,6 +28,8 @@ export interface Receipt {
 export class Pacer {
   readonly #stated = new Map<Unit, Bucket>();
   readonly #windowKnown = new Set<Unit>();
+  /** Calls whose response has not begun. */
+  readonly #unheard = new Set<Receipt>();
   #requests: Bucket | undefined;
   #tokens: Bucket | undefined;
   #firstCalls: Bucket | undefined;
@@ -58,28 +63,38 @@ export class Pacer {
     const costs = this.#costs(claim);
     this.#totals = { ...this.#totals };
     for (const unit of UNITS) this.#totals[unit] += costs[unit];
-    return { at: now, totals: this.#totals };
+    const receipt = { at: now, costs, totals: this.#totals };
+    this.#unheard.add(receipt);
+    return receipt;
   }
 
   /** The response to a call has begun. */
   hear(limits: StatedLimits | undefined, receipt: Receipt | undefined, now: number): void {
     this.#firstCalls = undefined;
+    if (receipt) this.#unheard.delete(receipt);
     const { at, totals } = receipt ?? { at: now, totals: this.#totals };
     if (!limits || totals.requests < this.#newestHeard) return;
     this.#newestHeard = totals.requests;
+    const overtaken = [...this.#unheard].filter(
+      (other) => other.totals.requests < totals.requests && at - other.at < OVERTAKING_MS,
+    );
     for (const unit of UNITS) {
       const stated = limits[unit];
       if (!stated) continue;
-      const bucket = this.#stated.get(unit) ?? new Bucket(stated.limit, now);
+      const known = this.#stated.get(unit);
+      const bucket = known ?? new Bucket(stated.limit, now);
       this.#stated.set(unit, bucket);
       bucket.limit = stated.limit;
       this.#learnWindow(unit, bucket, stated);
-      const refilled = stated.remaining + (now - at) * bucket.perMs;
-      bucket.set(Math.min(stated.limit, refilled - (this.#totals[unit] - totals[unit])), now);
+      const refilled = stated.remaining + (limits.ageMs ?? now - at) * bucket.perMs;
+      const most = Math.min(stated.limit, refilled - (this.#totals[unit] - totals[unit]));
+      const least = most - overtaken.reduce((sum, { costs }) => sum + costs[unit], 0);
+      bucket.set(known ? Math.min(most, Math.max(least, bucket.level(now))) : least, now);
     }
   }
 
-  release(claim: Claim, result: Result | undefined, now: number): void {
+  release(claim: Claim, receipt: Receipt | undefined, result: Result | undefined, now: number): void {
+    if (receipt) this.#unheard.delete(receipt);
     const usage = result?.usage;
     if (usage && result.end === 'answered') this.#outputTokens = blend(this.#outputTokens, usage.output);
     this.#tokens?.take((usage ? promptTokensOf(usage) + usage.output : 0) - expectedTokens(claim), now);

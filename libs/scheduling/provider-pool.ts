@@ -57,8 +57,9 @@ export class ProviderPool implements Pool {
 
   release(entry: Entry, result: Result | undefined, now: number): void {
     const pacer = this.#pacer(entry.claim, now);
-    if (result?.end === 'answered' || result?.limits) pacer.hear(result.limits, this.#receipts.get(entry), now);
-    pacer.release(entry.claim, result, now);
+    const receipt = this.#receipts.get(entry);
+    if (result?.end === 'answered' || result?.limits) pacer.hear(result.limits, receipt, now);
+    pacer.release(entry.claim, receipt, result, now);
     this.#receipts.delete(entry);
     this.caches.release(entry.claim, result, now);
   }

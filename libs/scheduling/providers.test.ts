@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { blocks, type Ride, Simulation, usageOf } from '../../test/support/simulation.ts';
 import { Bucket } from './bucket.ts';
+import { Pacer } from './pacer.ts';
 import { readLimits } from './stated-limits.ts';
 
 const MINUTE = 60_000;
@@ -130,4 +131,14 @@ it('spares a hold only what a counted prompt proves', () => {
   // 6,000 bytes of shared text lie within a prompt that was counted as 2,500 tokens.
   expect(answered(...MANUAL, 'q2').sparedTokens).toBe(3500);
   expect(sim.ask({ route: 'acme/other', prefixes: blocks(...MANUAL) }).grant!.sparedTokens).toBe(0);
+});
+
+it('a call that overtook others does not hand out their part of the allowance again', () => {
+  const { claim } = new Simulation().ask();
+  const pacer = new Pacer(0);
+  const left = (remaining: number) => ({ requests: { limit: 100, remaining } });
+  pacer.hear(left(99), pacer.take(claim, 0), 0);
+  const receipts = Array.from({ length: 94 }, () => pacer.take(claim, 0));
+  pacer.hear(left(52), receipts.at(-1), 200);
+  expect(pacer.allows(claim, 200)).toBe(false);
 });

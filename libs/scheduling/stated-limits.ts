@@ -11,7 +11,10 @@ export interface StatedLimit {
 }
 
 /** What a provider's response says of its limits. */
-export type StatedLimits = Partial<Record<Unit, StatedLimit>>;
+export interface StatedLimits extends Partial<Record<Unit, StatedLimit>> {
+  /** Since the call was sent, which can be well after its grant. */
+  ageMs?: number;
+}
 
 const MS_PER: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 

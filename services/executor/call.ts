@@ -181,6 +181,7 @@ export class Call implements Dispatcher.DispatchHandler {
   #head(): Head | undefined {
     if (!this.#reply) return undefined;
     const { reader, status, cacheControl, limits } = this.#reply;
+    if (limits) limits.ageMs = Date.now() - (this.#sentAt as number);
     return { status, contentType: reader.contentType, cacheControl, limits, dropped: this.#plan.exchange.dropped };
   }
 

@@ -43,7 +43,8 @@ export function scale(redisUrl: string) {
       nodes[4]!.hang();
       rows.hangs = await phase(4, 32_000);
       await Promise.all(stops.map((stop) => stop()));
-      return { ...rows, afterwards: failed };
+      const errors = new Set((await gateway.decisions()).flatMap(({ error }) => error ?? []));
+      return { ...rows, afterwards: failed, errors: [...errors] };
     }),
   );
 }
