@@ -11,9 +11,10 @@ const OUTPUT_TAIL_CHARS = 1_500;
 
 /**
  * Becomes the program, and leaves a watcher in its process group that ends the group once descriptor 3 closes.
- * The kernel closes it however the gateway dies, so not even SIGKILL leaves a server behind.
+ * The kernel closes it however the gateway dies, so not even SIGKILL leaves a server behind. The program leads a
+ * session, which also holds those that it started in groups of their own, as a crashed llama-swap leaves its models.
  */
-const WITH_LIFELINE = '(read _ <&3; kill 0) >/dev/null 2>&1 & exec "$@" 3<&-';
+const WITH_LIFELINE = '(read _ <&3; pkill -s $$; kill 0) >/dev/null 2>&1 & exec "$@" 3<&-';
 
 export interface ChildSpec {
   program: string;
