@@ -8,6 +8,7 @@ export const HELP = [
   '-m, --model FNAME',
   '-a, --alias STRING',
   '-t, --threads N',
+  '--pooling {none,mean,cls,last,rank}',
   '--device-draft <dev1,dev2,..>',
   '--spec-type none,draft-simple,draft-mtp,ngram-mod',
   '--spec-ngram-size-n N     the argument has been removed',

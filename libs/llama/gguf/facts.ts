@@ -23,7 +23,9 @@ export interface ModelFacts {
   /** The context that it was trained for. */
   nativeTokens?: number;
   embedding: boolean;
-  /** False for an encoder, which must see its whole input in one batch. */
+  /** How an embedding is made of its tokens' states, as `--pooling` names it. */
+  pooling?: string;
+  /** False for an encoder. */
   causal: boolean;
   experts: number;
   sampling: Sampling;
@@ -41,6 +43,7 @@ export interface ModelFacts {
 
 const MAX_LAYERS = 4096;
 const F32_BYTES = 4;
+const POOLINGS = ['none', 'mean', 'cls', 'last', 'rank'];
 
 /** Every nth layer sees the whole context. llama.cpp knows this by architecture, where the file does not say. */
 const FULL_LAYER_PERIODS = new Map(Object.entries({ gemma2: 2, gemma3: 6, gemma3n: 5, 'gpt-oss': 2, cohere2: 4 }));
@@ -113,6 +116,7 @@ export function factsOf(metadata: Metadata, tensors: readonly Tensor[]): ModelFa
     architecture: architecture.slice(0, 200),
     nativeTokens: read('context_length') || undefined,
     embedding: read('pooling_type') > 0,
+    pooling: POOLINGS[read('pooling_type')],
     causal: field('attention.causal') !== false,
     experts: read('expert_count'),
     sampling: samplingOf(metadata),

@@ -46,6 +46,15 @@ const sum = (values: readonly number[]): number => values.reduce((total, value) 
 
 export const isEmbedding = ({ facts, settings }: Subject): boolean => settings.embedding ?? facts.embedding;
 
+/** The physical batch size, unless it is the default. An input that llama-server cannot take in pieces must fit in one. */
+export function ubatchOf(subject: Subject, contextTokens: number | undefined): number | undefined {
+  const { facts, settings } = subject;
+  const { args = [] } = settings;
+  const pooling = args.findLast((_, at) => args[at - 1] === '--pooling') ?? facts.pooling;
+  const takesWhole = isEmbedding(subject) && (!facts.causal || pooling === 'mean' || pooling === 'cls');
+  return settings.ubatch ?? (takesWhole ? (settings.batch ?? contextTokens) : undefined);
+}
+
 function layerBytes({ k, v }: CacheLayer, { type_k, type_v }: CacheTypes): number {
   return k * BYTES_PER_ELEMENT[type_k] + v * BYTES_PER_ELEMENT[type_v];
 }
@@ -55,8 +64,8 @@ export function cacheBytesPerToken({ cacheLayers }: ModelFacts, types: CacheType
   return sum(cacheLayers.map((layer) => (layer.windowTokens ? 0 : layerBytes(layer, types))));
 }
 
-function bytesPerToken({ facts, settings }: Subject, types: CacheTypes): number {
-  const compute = COMPUTE_BYTES_PER_TOKEN * Math.max(1, (settings.ubatch ?? 0) / DEFAULT_UBATCH);
+function bytesPerToken({ facts }: Subject, types: CacheTypes, ubatch: number): number {
+  const compute = COMPUTE_BYTES_PER_TOKEN * Math.max(1, ubatch / DEFAULT_UBATCH);
   // A quantized cache is widened for attention, one layer at a time.
   const quantized = Math.min(BYTES_PER_ELEMENT[types.type_k], BYTES_PER_ELEMENT[types.type_v]) < 2;
   const widened = quantized ? 4 * Math.max(0, ...facts.cacheLayers.map(({ k, v }) => k + v)) : 0;
@@ -64,14 +73,12 @@ function bytesPerToken({ facts, settings }: Subject, types: CacheTypes): number 
 }
 
 /** The memory that does not grow with the context. */
-function fixedBytes({ facts, settings, draft }: Subject, types: CacheTypes): number {
+function fixedBytes({ facts, settings, draft }: Subject, types: CacheTypes, ubatch: number): number {
   const { cpu_layers = 0, cache_mib = 0 } = settings.moe ?? {};
   const inRam = sum(facts.expertBytes.slice(0, cpu_layers < 0 ? undefined : cpu_layers));
   const sequences = settings.parallel ?? DEFAULT_SLOTS;
   const windows = facts.cacheLayers.map((layer) =>
-    layer.windowTokens
-      ? layerBytes(layer, types) * (layer.windowTokens * sequences + (settings.ubatch ?? DEFAULT_UBATCH))
-      : 0,
+    layer.windowTokens ? layerBytes(layer, types) * (layer.windowTokens * sequences + ubatch) : 0,
   );
   const drafting = draft ? draft.weightBytes + DRAFT_CACHE_BYTES : 0;
   return facts.weightBytes - inRam + cache_mib * MIB + drafting + facts.recurrentBytes * sequences + sum(windows);
@@ -89,8 +96,9 @@ export function fitContext(subject: Subject, roomBytes: number | undefined): Fit
   const slots = settings.parallel ?? 1;
   const given = settings.ctx_size ?? (isEmbedding(subject) ? EMBEDDING_TOKENS : undefined);
   const target = given ?? (facts.nativeTokens && facts.nativeTokens * slots);
+  const ubatch = ubatchOf(subject, given && Math.min(given / slots, facts.nativeTokens ?? Infinity)) ?? DEFAULT_UBATCH;
   const options = choicesOfTypes(settings).map((types) => {
-    const [fixed, perToken] = [fixedBytes(subject, types), bytesPerToken(subject, types)];
+    const [fixed, perToken] = [fixedBytes(subject, types, ubatch), bytesPerToken(subject, types, ubatch)];
     return { types, fixed, perToken, tokens: ((roomBytes ?? Infinity) - fixed) / perToken };
   });
   const { types, fixed, perToken, tokens } =

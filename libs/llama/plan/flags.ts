@@ -1,6 +1,6 @@
 import type { ModelSettings, Sampling } from '../../config/schemas/model-settings.ts';
 import type { Device } from '../hardware/machine.ts';
-import { isEmbedding, type Subject } from './fit.ts';
+import { isEmbedding, type Subject, ubatchOf } from './fit.ts';
 import { FIELD_FLAGS, type Field } from './flag-names.ts';
 import type { Placement } from './placement.ts';
 import { presetsOf } from './presets.ts';
@@ -22,11 +22,10 @@ function placementValues(settings: ModelSettings, { gpus, shares, fit }: Placeme
   };
 }
 
-function batchValues({ facts, settings }: Subject, contextTokens: number | undefined): Values {
-  // An encoder refuses an input that is longer than the physical batch.
-  const ubatch = settings.ubatch ?? (facts.causal ? undefined : (settings.batch ?? contextTokens));
+function batchValues(launch: Launch): Values {
+  const ubatch = ubatchOf(launch, launch.contextTokens);
   // llama.cpp silently cuts the physical batch down to the logical one.
-  return { ubatch, batch: settings.batch ?? (ubatch && ubatch > DEFAULT_BATCH ? ubatch : undefined) };
+  return { ubatch, batch: launch.settings.batch ?? (ubatch && ubatch > DEFAULT_BATCH ? ubatch : undefined) };
 }
 
 function answeringValues(subject: Subject): Values {
@@ -54,7 +53,7 @@ export function serverArguments(launch: Launch, selected: Device[]): string[] {
   const values: Values = {
     ...placementValues(launch.settings, launch.placement, selected),
     parallel,
-    ...batchValues(launch, launch.contextTokens),
+    ...batchValues(launch),
     ...answeringValues(launch),
     'speculative.types': speculative.types?.join(),
     'speculative.draft_model': launch.draftPath,

@@ -50,7 +50,7 @@ describe('the context', () => {
     expect(plan('moe: {cpu_layers: -1}', moe).m.fit.ctx_size).toBe(131_072);
     const drafted = 'speculative: {types: [draft-simple], draft_model: d}';
     expect(plan(drafted, { models: [chat, installed('d', 1)] }).m.fit.ctx_size).toBe(28_672);
-    expect(plan('', { models: [chat, embedder] }).m.fit.ctx_size).toBe(36_864);
+    expect(plan('', { models: [chat, embedder] }).m.fit.ctx_size).toBe(28_672);
   });
 
   test('on a CPU is fitted to RAM, and a model that is too large gets a warning', () => {
@@ -115,6 +115,15 @@ describe('flags', () => {
     const [model] = plan('', { models: [embedder] }).models;
     expect(model!.args.join(' ')).toMatch(/--ctx-size 8192 --ubatch-size 8192 --batch-size 8192 --embedding$/);
     expect(model!.served.presets).toBeUndefined();
+  });
+
+  test.each([
+    ['', { pooling_type: 1 }, true],
+    ['', { pooling_type: 3 }, false],
+    ['embedding: true, args: [--pooling, cls]', {}, true],
+    ['args: [--pooling, last]', { pooling_type: 1 }, false],
+  ])('with {%s} and %j, an input needs one batch: %s', (settings, fields, whole) => {
+    expect(plan(settings, { models: [installed('m', 1, fields)] }).command.includes('--ubatch-size 8192')).toBe(whole);
   });
 
   test('a path stays one word', () => {
