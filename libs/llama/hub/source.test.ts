@@ -11,6 +11,7 @@ const NAMES = [
   'mmproj-F16.gguf',
   'F16/M-F16-00002-of-00002.gguf',
   'F16/M-F16-00001-of-00002.gguf',
+  'M (v2)+x.gguf',
   'M-Q2_K-00001-of-00002.gguf',
   '../../M-Q3_K.gguf',
 ];
@@ -26,6 +27,7 @@ test.each([
   ['o/r/M-Q6_K.gguf', ['M-Q6_K.gguf']],
   ['https://huggingface.co/o/r/tree/main', ['M-Q4_K_M.gguf']],
   ['https://huggingface.co/o/r/resolve/main/M-IQ4_XS.gguf?download=true', ['M-IQ4_XS.gguf']],
+  ['https://huggingface.co/o/r/blob/main/M%20(v2)%2Bx.gguf', ['M (v2)+x.gguf']],
   ['o/r:F16', ['F16/M-F16-00001-of-00002.gguf', 'F16/M-F16-00002-of-00002.gguf']],
 ])('%s means %j', (text, files) => {
   expect(choose(text)).toEqual(files);

@@ -1,3 +1,4 @@
+import { unescape as unescapeUrl } from 'node:querystring';
 import { refuse } from '../../common/refuse.ts';
 import type { PinnedFile } from '../../setup/download.ts';
 import { modelIdOf, partsOf, startsModel } from '../gguf/names.ts';
@@ -25,7 +26,7 @@ export function readSource(text: string): Source {
     /^(\w[\w.-]*\/\w[\w.-]*)(?:\/(?:blob|resolve|tree)\/(\w[\w.-]*))?(?:\/(.+\.gguf)|:([\w.-]+)|\/)?$/i.exec(name) ??
     [];
   if (!repo) refuse(422, 'Name the model as OWNER/REPO, OWNER/REPO:QUANTIZATION or OWNER/REPO/FILE.gguf.');
-  return { repo, revision, file, quantization };
+  return { repo, revision, file: file && unescapeUrl(file), quantization };
 }
 
 function chooseFirst({ repo, file, quantization }: Source, firsts: readonly string[]): string {
