@@ -43,6 +43,7 @@ export class Manager {
   #running: string | undefined;
   #offered: string | undefined;
   #failure: string | undefined;
+  #loadFailures: string[] = [];
   #logged: string[] = [];
 
   constructor(planner: Planner, swap: Swap, folder: string, { presence, log }: Link) {
@@ -64,7 +65,7 @@ export class Manager {
   }
 
   get issues(): string[] {
-    return [...(this.#failure ? [this.#failure] : []), ...this.planner.issues];
+    return [...(this.#failure ? [this.#failure] : []), ...this.#loadFailures, ...this.planner.issues];
   }
 
   get applying(): boolean {
@@ -97,7 +98,10 @@ export class Manager {
 
   async #survey(): Promise<void> {
     await this.planner.survey();
-    const { issues } = this.planner;
+    const running = this.#running;
+    const loadFailures = await this.swap.loadFailures();
+    if (running === this.#running) this.#loadFailures = loadFailures;
+    const issues = [...this.#loadFailures, ...this.planner.issues];
     for (const issue of issues) if (!this.#logged.includes(issue)) this.#log.warn({ issue }, 'the node has an issue');
     this.#logged = issues;
   }
@@ -111,6 +115,7 @@ export class Manager {
       await this.swap.run(plan.models);
       this.#running = commandsOf(plan);
       this.#failure = undefined;
+      this.#loadFailures = [];
       await this.#offer(plan);
       this.#log.info({ models: plan.models.length, ...plan.hardware }, "the node's settings are applied");
     });

@@ -1,4 +1,5 @@
 import { Agent, request } from 'undici';
+import { loadErrors } from '../../libs/llama/load-failure.ts';
 import type { PlannedModel } from '../../libs/llama/plan/plan.ts';
 import { speedOf } from '../../libs/llama/tuning/noise.ts';
 import type { Measurement, Workload } from '../../libs/llama/views.ts';
@@ -76,7 +77,10 @@ export async function measure(
   const args = [...planned.args, '--host', LOOPBACK, '--port', `${port}`];
   // A cancel must not wait for a large model to load.
   const isReady = async (): Promise<boolean> => cancel.aborted || isHealthy(url);
-  const child = await startChild({ program: llamaServer, args, env, isReady, stopGraceMs: 5_000 }, () => undefined);
+  const spec = { program: llamaServer, args, env, isReady, stopGraceMs: 5_000 };
+  const child = await startChild(spec, () => undefined).catch((error) => {
+    throw new Error(`The model failed to load: ${loadErrors(error.message) || error.message}`);
+  });
   const dispatcher = new Agent({ headersTimeout: 0 });
   const overdue = setTimeout(
     () => dispatcher.destroy(new Error('The measurement took over 30 minutes.')),

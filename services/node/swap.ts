@@ -2,6 +2,7 @@ import { randomInt } from 'node:crypto';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { writeWhole } from '../../libs/common/write-whole.ts';
+import { failedModels, lastLoadFailure } from '../../libs/llama/load-failure.ts';
 import type { PlannedModel } from '../../libs/llama/plan/plan.ts';
 import { swapConfig } from '../../libs/llama/plan/swap-config.ts';
 import { type Child, startChild } from '../../libs/setup/child.ts';
@@ -14,6 +15,7 @@ const PORT_RANGE = [20_000, 30_000] as const;
 const PORT_TRIES = 50;
 /** It gives each model ten seconds to end, and killing it sooner would leave them running. */
 const STOP_GRACE_MS = 30_000;
+const LOG_MS = 1_000;
 
 /** The first of `count` free ports in a row. */
 export async function freePorts(count: number): Promise<number> {
@@ -59,17 +61,39 @@ export class Swap {
   }
 
   async unload(): Promise<void> {
-    const response = await fetch(`${this.url}/api/models/unload`, {
-      method: 'POST',
-      headers: { authorization: `Bearer ${this.#programs.key}` },
-      signal: AbortSignal.timeout(STOP_GRACE_MS),
-    });
+    const response = await this.#call('POST', '/api/models/unload', STOP_GRACE_MS);
     await response.arrayBuffer();
     if (!response.ok) throw new Error(`llama-swap answered ${response.status} when asked to unload its models`);
+  }
+
+  /** Each model whose last load failed, and why. llama-swap tells a caller only that its command has ended. */
+  async loadFailures(): Promise<string[]> {
+    const failures = failedModels(this.#child ? await this.#readLog('/logs') : '').map(async (id) => {
+      const output = await this.#readLog(`/logs/stream/${id}`);
+      const cause = output && lastLoadFailure(output);
+      return cause ? [`${id} failed to load: ${cause}`] : [];
+    });
+    return (await Promise.all(failures)).flat();
   }
 
   async stop(): Promise<void> {
     await this.#child?.stop();
     this.#child = undefined;
+  }
+
+  #call(method: string, path: string, timeoutMs: number): Promise<Response> {
+    const headers = { authorization: `Bearer ${this.#programs.key}` };
+    return fetch(this.url + path, { method, headers, signal: AbortSignal.timeout(timeoutMs) });
+  }
+
+  async #readLog(path: string): Promise<string> {
+    const chunks: Uint8Array[] = [];
+    try {
+      const { ok, body } = await this.#call('GET', path, LOG_MS);
+      for await (const chunk of body ?? []) if (ok) chunks.push(chunk);
+    } catch {
+      // A model's log has no end, so its reading ends with the timeout.
+    }
+    return Buffer.concat(chunks).toString();
   }
 }

@@ -82,7 +82,7 @@ test.runIf(hasLlamaSwap)('llama-swap serves a pulled model through the fleet', {
   const small = { ctx_size: 512, args: ['--threads', '1', '--no-warmup'] };
   await gateway.system('PUT', '/models/tiny-q8_0', small);
   await gateway.system('PUT', '/models/it-s-1-id-vectors', {
-    ...small,
+    ctx_size: 1024,
     embedding: true,
     args: [...small.args, '--pooling', 'mean'],
   });
@@ -90,7 +90,7 @@ test.runIf(hasLlamaSwap)('llama-swap serves a pulled model through the fleet', {
 
   const answer = await gateway.chat('auto', 'What is the capital of France?', { temperature: 0, max_tokens: 12 });
   expect(await answerOf(answer)).toContain('Paris');
-  const { data } = await gateway.openai().embeddings.create({ model: 'it-s-1-id-vectors', input: 'Hi' });
+  const { data } = await gateway.openai().embeddings.create({ model: 'it-s-1-id-vectors', input: 'cat '.repeat(520) });
   expect(data[0]!.embedding).toHaveLength(576);
   await expect
     .poll(() => turnoutModels(gateway, 'list'), { timeout: 20_000 })
@@ -98,4 +98,11 @@ test.runIf(hasLlamaSwap)('llama-swap serves a pulled model through the fleet', {
   expect(await turnoutModels(gateway, 'benchmark tiny-q8_0 --prompt-tokens 8 --output-tokens 2 --runs 3')).toContain(
     'tokens/s',
   );
+
+  await gateway.system('PUT', '/models/tiny-q8_0', { args: ['--threads', 'many'] });
+  await gateway.settled();
+  expect((await gateway.chat('tiny-q8_0')).ok).toBe(false);
+  await expect
+    .poll(() => turnoutModels(gateway, 'list'), { timeout: 20_000 })
+    .toMatch(/tiny-q8_0 failed to load: .*--threads/);
 });

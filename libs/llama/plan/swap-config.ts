@@ -1,14 +1,10 @@
+import { shellWord } from '../../common/shell-word.ts';
 import { LOOPBACK } from '../../setup/llama-server.ts';
 import type { PlannedModel } from './plan.ts';
 
 const LOAD_DEADLINE_SECONDS = 900;
 /** Beyond the slots, for probes and for calls that are being cut off. */
 const SPARE_CALLS = 8;
-
-/** llama-swap runs no shell, but splits a command into words as one would. */
-function quoted(word: string): string {
-  return /^[\w.,:=/+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`;
-}
 
 /** An expression for models of one kind: one that spans, or else one on each GPU. */
 function oneAtATime(models: readonly PlannedModel[], nameOf: (model: PlannedModel) => string): string | undefined {
@@ -36,7 +32,8 @@ export function swapConfig(models: readonly PlannedModel[], llamaServer: string,
   const entries = models.map(({ args, served }) => [
     served.id,
     {
-      cmd: `${[llamaServer, ...args].map(quoted).join(' ')} --host ${LOOPBACK} --port \${PORT}`,
+      // llama-swap runs no shell, but splits a command into words as one would.
+      cmd: `${[llamaServer, ...args].map(shellWord).join(' ')} --host ${LOOPBACK} --port \${PORT}`,
       proxy: `http://${LOOPBACK}:\${PORT}`,
       concurrencyLimit: served.slots + SPARE_CALLS,
     },
@@ -45,6 +42,8 @@ export function swapConfig(models: readonly PlannedModel[], llamaServer: string,
     apiKeys: [`\${env.LLAMA_API_KEY}`],
     startPort,
     healthCheckTimeout: LOAD_DEADLINE_SECONDS,
+    // A line for each request would push a failed load out of its log.
+    logLevel: 'warn',
     // It would keep the bodies of requests, and put words of its own into answers.
     captureBuffer: 0,
     sendLoadingState: false,

@@ -25,7 +25,9 @@ async function pull(source: string, flags: NodeFlags & { wait: boolean }): Promi
       shown = progressOf(job);
       return false;
     },
-  );
+  ).catch((error) => {
+    throw new Error(`${error.message}\nThe download goes on whenever the node runs. See \`turnout models downloads\`.`);
+  });
   if (download?.state !== 'done')
     throw new Error(printable(`The download failed: ${download?.error ?? 'it was cancelled'}`));
   show(flags, download, ({ id }) => `Clients can now ask for the model "${id}".`);

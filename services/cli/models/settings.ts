@@ -1,11 +1,11 @@
 import { Command } from 'commander';
-import { parse, stringify } from 'yaml';
+import { stringify } from 'yaml';
+import { shellWord } from '../../../libs/common/shell-word.ts';
 import type { ChangeView, GpusView, ModelsView } from '../../../libs/llama/views.ts';
 import { formatSize } from '../../../libs/setup/download.ts';
 import { show, table } from '../system/output.ts';
+import { type Fields, withAssignments } from './assignments.ts';
 import { callNode, modelPath, type NodeFlags, withNodeOptions } from './node-client.ts';
-
-type Fields = Record<string, unknown>;
 
 function notes({ issues, applying }: ModelsView): string[] {
   const waiting = applying ? ['A change applies once the node has finished its calls.'] : [];
@@ -21,25 +21,6 @@ export function modelsInWords(view: ModelsView): string {
   const listing =
     rows.length > 0 ? table(['MODEL', 'STATE', 'SIZE', 'CONTEXT', 'SLOTS', 'GPUS', 'KV CACHE'], rows) : none;
   return [listing, ...notes(view)].join('\n');
-}
-
-function assigned(fields: Fields, [name = '', ...rest]: string[], value: unknown): Fields {
-  const inner = Object.hasOwn(fields, name) ? (fields[name] as Fields) : {};
-  return { ...fields, [name]: rest.length > 0 ? assigned(inner, rest, value) : value };
-}
-
-/** Applies words such as `kv_cache.type_k=q8_0`. A value is YAML, and an empty one removes its field. */
-function withAssignments(fields: Fields, words: readonly string[]): Fields {
-  return words.reduce((result, word) => {
-    const [, path, value = ''] = /^([\w.]+)=(.*)$/s.exec(word) ?? [];
-    if (!path) throw new Error('Write each setting as FIELD=VALUE, such as parallel=2 or gpus=[0,1].');
-    // In `args`, a number is a word too.
-    return assigned(
-      result,
-      path.split('.'),
-      parse(value, { schema: path === 'args' ? 'failsafe' : 'core' }) ?? undefined,
-    );
-  }, fields);
 }
 
 async function findModel(flags: NodeFlags, id: string): Promise<ModelsView['models'][number]> {
@@ -74,8 +55,8 @@ export function settingsCommands(): Command[] {
       .description("show a model's facts, settings and flags")
       .argument('<id>')
       .action(async (id: string, flags: NodeFlags) =>
-        show(flags, await findModel(flags, id), (model) =>
-          stringify({ ...model, args: model.args?.join(' ') }).trimEnd(),
+        show(flags, await findModel(flags, id), ({ args, ...model }) =>
+          `${stringify(model)}${args ? `\nllama-server ${args.map(shellWord).join(' ')}` : ''}`.trimEnd(),
         ),
       ),
     withNodeOptions(new Command('set'))
@@ -94,7 +75,7 @@ export function settingsCommands(): Command[] {
       ),
     withNodeOptions(new Command('hardware'))
       .description("show a node's GPUs, or change how it uses them")
-      .argument('[field=value...]', 'such as gpus=[0,1] layout=pin')
+      .argument('[field=value...]', 'such as gpus=0,1 layout=pin')
       .action(hardware),
   ];
 }

@@ -48,7 +48,9 @@ async function run(kind: TuningKind, id: string, flags: TuningFlags): Promise<vo
   const job = await follow(
     () => callNode<TuningView>(flags, 'GET', path),
     ({ state, trials }) => {
-      for (const trial of flags.json ? [] : trials.slice(shown)) console.log(printable(trialInWords(trial)));
+      // A job that failed ends with its trial's error.
+      for (const trial of flags.json || state === 'failed' ? [] : trials.slice(shown))
+        console.log(printable(trialInWords(trial)));
       shown = trials.length;
       return state !== 'waiting' && state !== 'running';
     },

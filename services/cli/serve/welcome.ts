@@ -1,10 +1,9 @@
+import { shellWord } from '../../../libs/common/shell-word.ts';
 import { readRequest } from '../../../libs/protocol/request.ts';
 import { listModels } from '../../../libs/routing/model-list.ts';
 import { makePlan } from '../../../libs/routing/plan.ts';
 import type { Envelope } from '../../../libs/routing/types.ts';
 import type { Running } from './process.ts';
-
-const shellQuoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
 const greeting = (model: string): string =>
   JSON.stringify({ model, messages: [{ role: 'user', content: 'Say hello.' }], max_tokens: 50 });
@@ -51,7 +50,7 @@ export function welcome({ host, roles, url, clientKey }: Running, toTerminal: bo
   const model = ['auto', ...ids].find((name) => refusalOf(name) === undefined) ?? 'auto';
   const refusal = census.lanes.size > 0 && refusalOf('auto');
   if (refusal) lines.push('', `The model "auto" cannot answer yet. ${refusal}`);
-  const key = toTerminal && /^[\w-]+$/.test(clientKey) ? clientKey : `$(cat ${shellQuoted(settings.keyFiles.default)})`;
+  const key = toTerminal && /^[\w-]+$/.test(clientKey) ? clientKey : `$(cat ${shellWord(settings.keyFiles.default)})`;
   const headers = `-H "Authorization: Bearer ${key}" -H "Content-Type: application/json"`;
-  return [...lines, '', `curl ${url}/v1/chat/completions ${headers} -d ${shellQuoted(greeting(model))}`].join('\n');
+  return [...lines, '', `curl ${url}/v1/chat/completions ${headers} -d ${shellWord(greeting(model))}`].join('\n');
 }
