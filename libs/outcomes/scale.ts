@@ -2,7 +2,7 @@ import type { SparseRow } from './ridge.ts';
 import { COLUMNS, type Traits } from './traits.ts';
 
 /** How far each measure may sway a score, beside all of a text's words, which have 1. */
-const MEASURE_WEIGHTS = [0.14, 0.22];
+const MEASURE_WEIGHTS = [0.14, 0.22, 0.12, 0.12];
 const MOST_DEVIATIONS = 3;
 
 /** What is usual among the requests that a scorer has learned from. */
