@@ -1,3 +1,4 @@
+import { calibrates } from '../calibration/sample.ts';
 import { modelTerms } from '../pricing/terms.ts';
 import type { Config } from './config.ts';
 import { type FieldPath, shown } from './issue.ts';
@@ -103,6 +104,10 @@ function checkProfile(profile: Profile, path: FieldPath, scope: Scope): void {
   if (profile.quality !== undefined && !saysWhere && !dialRoute(profile, config)) {
     const fix = 'name one in a rule or in fallback, or set calibration.compare';
     report.error({ path: [...path, 'quality'], cause: 'the profile has no provider to send requests to', fix });
+  }
+  if (profile.quality !== undefined && !config.clients.some(calibrates)) {
+    const fix = 'give a hybrid client calibrate: true in clients.yaml';
+    report.warn({ path: [...path, 'quality'], cause: 'does nothing until there are outcomes to learn from', fix });
   }
   let caughtAll = false;
   for (const [index, { when, route }] of profile.rules.entries()) {

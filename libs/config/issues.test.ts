@@ -128,6 +128,12 @@ describe('warnings leave the configuration usable', () => {
       `${rule('route: local')}      - {name: s, route: x}`,
       /:6: .*never runs/,
     ],
+    [
+      'a dial with no teacher',
+      'profiles.yaml',
+      `${rule('route: anthropic/claude-sonnet-5-5')}    quality: 0.9`,
+      /calibrate: true/,
+    ],
     ['a condition with no value', 'profiles.yaml', rule('route: local, when: {stream: }'), /stream: has no value/],
     ['half a price', 'providers.yaml', priced('input: 1'), /output: missing, so 10 stands in/],
     ['a long price that never applies', 'providers.yaml', priced('input: 1, output: 2, long_input: 2'), /long_above/],

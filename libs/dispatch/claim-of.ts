@@ -81,7 +81,7 @@ export function claimOf(asking: Asking, now: number): Claim {
     again,
   };
   if (earlier.length > 0) {
-    claim.avoid = earlier.flatMap(({ node, setback }) => (node && setback?.kind !== 'recalled' ? [node] : []));
+    claim.avoid = earlier.flatMap(({ node }) => node ?? []);
     claim.alone = earlier.some(({ setback }) => setback?.problem.code === 'upstream_context_full');
   }
   return Object.assign(claim, cacheFields(asking));

@@ -36,8 +36,6 @@ function retries({ setback, local, elsewhere, paced, hasNext }: Situation): numb
   switch (setback.kind) {
     case 'unsent':
       return UNSENT.times;
-    case 'recalled':
-      return Infinity;
     case 'lost':
       return LOST_TIMES;
     case 'rate_limited':

@@ -69,7 +69,12 @@ export function traitsOf(text: string, { task, difficulty }: Labels): Traits {
   const usualLine = lines.map(({ length }) => length).sort((a, b) => a - b)[lines.length >> 1] ?? 0;
   return {
     words,
-    measures: [Math.log1p(text.length), Math.log1p(steps), Math.log1p(usualLine), alike / Math.max(1, lines.length - 1)],
+    measures: [
+      Math.log1p(text.length),
+      Math.log1p(steps),
+      Math.log1p(usualLine),
+      alike / Math.max(1, lines.length - 1),
+    ],
     labels: [FIRST_TASK + place(TASKS, task), FIRST_DIFFICULTY + place(DIFFICULTIES, difficulty)],
   };
 }

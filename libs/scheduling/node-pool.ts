@@ -65,6 +65,8 @@ export class NodePool implements Pool {
   ): Choice | undefined {
     let free = sites;
     for (const flow of flows) {
+      // Flows come in the order of their classes.
+      if (flow.head.claim.rank === CALIBRATION) free = free.filter(({ node }) => node.admits(CALIBRATION));
       while (free.length > 0) {
         const placement = bestPlacement(flow.candidates(), hosts, free, now);
         if (!placement) break;
@@ -79,7 +81,9 @@ export class NodePool implements Pool {
 
   chooseAlone(entry: Entry, now: number): Choice | undefined {
     const hosts = this.#hosts(entry, now);
-    const free = hosts.filter(({ node, seat }) => node.hasSlot(seat) && seat.fits(entry.claim));
+    const free = hosts.filter(
+      ({ node, seat }) => node.hasSlot(seat) && node.admits(entry.claim.rank) && seat.fits(entry.claim),
+    );
     const site = hosts.length === 1 && !entry.claim.prefixes ? free[0] : bestPlacement([entry], hosts, free, now)?.site;
     return site && { entry, node: site.node.id };
   }

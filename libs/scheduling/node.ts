@@ -1,4 +1,4 @@
-import type { Entry, Result } from './claim.ts';
+import { CALIBRATION, type Entry, type Result } from './claim.ts';
 import { type Offer, Seat } from './seat.ts';
 
 /** Until a node has measured a load. */
@@ -86,6 +86,14 @@ export class Node {
   hasSlot(seat: Seat): boolean {
     if (seat.freeSlots === 0 || !this.hosts(seat)) return false;
     return seat.resident || this.evictedBy(seat).every(({ running }) => running.size === 0);
+  }
+
+  /** Calibration waits for an idle node, as even a spare slot would slow the other answers. */
+  admits(rank: number): boolean {
+    if (rank !== CALIBRATION) return true;
+    return [...this.seats.values()].every(({ running }) =>
+      [...running.keys()].every(({ claim }) => claim.rank === CALIBRATION),
+    );
   }
 
   take(seat: Seat, entry: Entry, now: number): void {

@@ -117,6 +117,15 @@ it('batch work does not take the node between the requests of a live trickle', (
   expect(line.endedAt).toBeDefined();
 });
 
+it('calibration leaves the spare slots of a working node alone', () => {
+  const sim = new Simulation(node('a'));
+  const live = sim.ask({ model: 'a', answerMs: 5000 });
+  const sample = sim.ask({ model: 'a', rank: CALIBRATION });
+  const later = sim.ask({ model: 'a', answerMs: 1000 });
+  sim.run();
+  expect([later.grantedAt, sample.grantedAt]).toEqual([later.askedAt, live.endedAt]);
+});
+
 it('calibration swaps only an idle node, and gives way at once', () => {
   const sim = new Simulation(node('a'));
   const lines = sim.askMany(400, { model: 'a', rank: BATCH });

@@ -24,7 +24,8 @@ import { findDestination } from '../../libs/routing/destination.ts';
 import { findSecrets } from '../../libs/routing/secrets/scan.ts';
 
 const ANSWER_TOKENS = 8192;
-const SLOT_WAIT_MS = 60_000;
+/** After this long, the samples that need no local answer get their turn. */
+const SLOT_WAIT_MS = 15_000;
 const RUN_MS = 600_000;
 const SPENT_REST_MS = 600_000;
 const BROKEN_REST_MS = 30_000;
@@ -157,8 +158,7 @@ export class Comparer {
       runMs: RUN_MS,
       signal,
     });
-    const gaveWay = setback?.kind === 'stopped' && attempts.some((attempted) => attempted.setback?.kind === 'recalled');
-    if (setback) return signal.aborted || gaveWay ? { kind: 'postponed' } : this.#afterSetback(sample, route, setback);
+    if (setback) return signal.aborted ? { kind: 'postponed' } : this.#afterSetback(sample, route, setback);
     return { kind: 'answered', said: answerOf(request, bytes as Buffer), attempted: attempts.at(-1) as Attempted };
   }
 
