@@ -42,7 +42,7 @@ export function curveOf(results: readonly Results[], scores: readonly number[]):
   return curve;
 }
 
-/** The first crossing of a noisy curve comes too early more often than not, so the dial leaves one standard error. */
+/** The curve is noisy, and a shortfall in quality is worse than a larger share, so the dial leaves one standard error. */
 const assured = ({ quality, error }: Point): number => quality - error + ROUNDING;
 
 /** The first point at or past each of `steps` equal steps of the share. */

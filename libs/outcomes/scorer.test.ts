@@ -69,9 +69,12 @@ it('finds what a model fails at, and its dial holds on rows that it has not seen
 });
 
 it('says where a loss is likely, from few outcomes', () => {
-  const scorer = fitScorer(rows(60, 3));
-  const needs = (text: string) => needsProvider(forecastOf(scorer, scoreOf(scorer, text, UNKNOWN_LABELS)), undefined);
-  expect([needs('abc def tax ghi'), needs('abc def tea ghi')]).toEqual([true, false]);
+  const shareSent = (word: string) => {
+    const unseen = rows(400, 5).filter(({ text }) => text.includes(word));
+    return scoreRows(rows(60, 3), unseen).filter((row) => needsProvider(row, undefined)).length / unseen.length;
+  };
+  expect(shareSent(' tax ')).toBeGreaterThan(0.5);
+  expect(shareSent(' tea ')).toBeLessThan(0.1);
 });
 
 it('carries a failure over to other words by their labels', () => {
