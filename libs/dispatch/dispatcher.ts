@@ -71,6 +71,7 @@ export class Dispatcher {
 
   /** For an outcome that did not come from `run`, such as a line of a provider's batch. */
   record(job: Job, outcome: Outcome): void {
+    if (calibrates(job.client)) this.#sampler.note(job, outcome);
     this.#recorder.record(job, outcome);
   }
 

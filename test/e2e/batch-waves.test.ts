@@ -18,9 +18,13 @@ beforeAll(async () => {
   };
   gateway = await Gateway.start({
     redisUrl: inject('redisUrl'),
-    layout: [['ingress', 'classifier', 'router', 'executor', 'control'], ['batcher']],
+    layout: [['ingress', 'classifier', 'router', 'executor', 'control', 'calibration'], ['batcher']],
     env: { TURNOUT_LEASE_SECONDS: '2' },
-    clients: { app: { budget: { daily_usd: 100 } }, direct: { provider_batch: false } },
+    clients: { app: { budget: { daily_usd: 100 } }, direct: { provider_batch: false }, keen: { calibrate: true } },
+    profiles: {
+      calibration: { sample_rate: 1, daily_usd: 0, no_seed: true },
+      profiles: { auto: { local_model: 'small', rules: [{ name: 'paid', route: 'acme/big' }] } },
+    },
     providers: {
       acme: { upstream: desks.acme.live, batch_min_seconds: 1 },
       claude: { upstream: desks.claude.live, type: 'anthropic', batch_min_seconds: 1 },
@@ -67,6 +71,18 @@ test("lines go through each provider's batch API at half price, and a secret goe
     'the client is charged the same',
     async () => Math.abs((await gateway.spent().catch(() => 0)) - seen().dollars) < 1e-8,
   );
+});
+
+test("a provider's batch is sampled for calibration, and takes feedback", async () => {
+  const seen = watch();
+  const { output } = await (await submit(gateway, chatLines(10, 'auto'), { ...DAY, client: 'keen' })).ended();
+  expect(seen()).toMatchObject({ waves: [[10], []], live: [0, 0] });
+  await until(
+    'ten samples wait',
+    async () => (await gateway.metric('calibration_samples', { state: 'pending' })) === 10,
+  );
+  const told = await gateway.post('/v1/feedback', { id: output[0].response.request_id, ok: true }, { client: 'keen' });
+  expect(told.status).toBe(200);
 });
 
 test('a client with provider_batch: false is served live', async () => {
