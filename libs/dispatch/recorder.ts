@@ -1,11 +1,10 @@
 import { crc32 } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
-import type { Counter, Histogram } from 'prom-client';
 import { toUsd } from '../pricing/money.ts';
 import { type Decision, decisionWriter } from '../records/decision-log.ts';
 import type { LineWriter } from '../records/line-writer.ts';
 import { warner } from '../telemetry/log.ts';
-import type { Metrics } from '../telemetry/metrics.ts';
+import type { Counter, Histogram, Metrics } from '../telemetry/metrics.ts';
 import type { Means } from './attempt.ts';
 import { decisionOf } from './decision.ts';
 import type { Attempted, Job, Outcome } from './types.ts';

@@ -1,4 +1,3 @@
-import type { Counter } from 'prom-client';
 import { type Sample, type StoredSample, winnerOf } from '../../libs/calibration/sample.ts';
 import type { Status } from '../../libs/calibration/summary.ts';
 import { GatewayError } from '../../libs/common/gateway-error.ts';
@@ -6,6 +5,7 @@ import { Routine } from '../../libs/common/routine.ts';
 import type { Duty } from '../../libs/fleet/duty.ts';
 import type { Host } from '../../libs/host/host.ts';
 import { causeOf, warner } from '../../libs/telemetry/log.ts';
+import type { Counter } from '../../libs/telemetry/metrics.ts';
 import { Comparer, mayLeave } from './comparer.ts';
 import type { Keeper } from './keeper.ts';
 import { Learner } from './learner.ts';

@@ -1,4 +1,3 @@
-import type { Counter } from 'prom-client';
 import type { Dispatcher } from 'undici';
 import { GatewayError, INTERNAL_PROBLEM } from '../../libs/common/gateway-error.ts';
 import { InFlight } from '../../libs/common/in-flight.ts';
@@ -10,7 +9,7 @@ import { readRequest } from '../../libs/protocol/request.ts';
 import type { ClientRequest, Failure, RequestFacts } from '../../libs/protocol/types.ts';
 import { lackOf } from '../../libs/routing/filters.ts';
 import { causeOf } from '../../libs/telemetry/log.ts';
-import type { Metrics } from '../../libs/telemetry/metrics.ts';
+import type { Counter, Metrics } from '../../libs/telemetry/metrics.ts';
 import { Call, type CallPlan } from './call.ts';
 import type { NodeWatch } from './node-watch.ts';
 import { type Entrant, SlotGate } from './slot-gate.ts';

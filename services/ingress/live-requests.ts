@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import { finished } from 'node:stream/promises';
-import type { Histogram } from 'prom-client';
 import { GatewayError } from '../../libs/common/gateway-error.ts';
 import { InFlight } from '../../libs/common/in-flight.ts';
 import type { Settings } from '../../libs/config/settings.ts';
 import type { Dispatcher } from '../../libs/dispatch/dispatcher.ts';
 import type { Job, Sink } from '../../libs/dispatch/types.ts';
-import type { Metrics } from '../../libs/telemetry/metrics.ts';
+import type { Histogram, Metrics } from '../../libs/telemetry/metrics.ts';
 import { LiveResponse } from './response.ts';
 
 const CALLER_LEFT = new GatewayError({ status: 499, code: 'client_closed', message: 'The caller left.' });
@@ -63,7 +62,7 @@ export class LiveRequests {
       };
       let begun = false;
       const sink: Sink = (opening, bytes, delivered) => {
-        if (!begun) this.#firstContent.observe((Date.now() - startedAt) / 1000);
+        if (!begun) this.#firstContent.observe({}, (Date.now() - startedAt) / 1000);
         begun = true;
         response.content(opening, bytes, delivered);
       };
