@@ -56,6 +56,10 @@ export class Attempts {
     mailbox.on('content', ({ id, head }, from, bytes) => this.#content(id, from, head, bytes));
     mailbox.on('ended', ({ id, report }, _from, bytes) => this.#end(id, { kind: 'reported', report, bytes }));
     mailbox.on('declined', ({ id }) => this.#end(id, { kind: 'unsent' }));
+    mailbox.on('mislaid', ({ id }) => {
+      const open = this.#open.get(id);
+      if (open && !open.executor) this.#withdraw(open);
+    });
     link.onLost((member) => {
       for (const open of [...this.#open.values()]) if (open.executor === member) this.#abandon(open);
     });
@@ -80,15 +84,13 @@ export class Attempts {
     }
     open.parkedBytes = request.body.length;
     this.#parkedBytes += open.parkedBytes;
-    this.#lanes.enqueue(queue, order, request.body, lifeMs).then(
-      () => {
-        open.issued = true;
-      },
-      (error) => {
-        this.#warn(error);
-        this.#withdraw(open);
-      },
-    );
+    const done = (error?: unknown): void => {
+      open.issued = !error;
+      if (!error) return;
+      this.#warn(error);
+      this.#withdraw(open);
+    };
+    this.#lanes.enqueue({ lane: queue, order, body: request.body, lifeMs, done });
   }
 
   /** Stops an attempt wherever it is. It still ends as usual, so that what it cost is known. */
@@ -121,7 +123,7 @@ export class Attempts {
 
   async #withdraw(open: Open): Promise<void> {
     // If Redis is away, the reconnect is an upset that brings the attempt back here.
-    const found = await this.#lanes.tickets.withdraw(open.id).catch(this.#warn);
+    const found = await this.#lanes.withdraw(open.id).catch(this.#warn);
     if (!found || open.executor) return;
     if (typeof found === 'string') {
       // A ticket that Redis had and has lost may have been claimed first.

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Job, Worker } from 'bullmq';
+import type { Worker } from 'bullmq';
 import type { ClientRequest } from '../protocol/types.ts';
+import { REQUEST_CLASSES } from '../routing/types.ts';
 import { warner } from '../telemetry/log.ts';
 import type { NearbyWorker } from './hand-over.ts';
 import type { Link } from './link.ts';
@@ -22,6 +23,11 @@ export interface LaneServer {
   run(order: Order, request: ClientRequest | Buffer, release: Release): void;
 }
 
+/** A job holds attempts of one owner and class. Those with no priority, which are the live ones, run before all others. */
+export async function addJob({ queues }: Link, lane: string, orders: Order[], { lifo = false } = {}): Promise<void> {
+  await queues.get(lane).add(lane, orders, { priority: REQUEST_CLASSES.indexOf(orders[0]?.class ?? 'live'), lifo });
+}
+
 /**
  * Takes a lane's jobs, each only with a slot in hand. BullMQ's own loop cannot do that, as it takes a job first.
  * A job is finished as soon as it is taken: from then on the executor's presence is its lock.
@@ -32,7 +38,7 @@ export class LaneWorker implements NearbyWorker {
   readonly #lane: string;
   readonly #link: Link;
   readonly #tickets: Tickets;
-  readonly #worker: Worker<Order>;
+  readonly #worker: Worker<Order[]>;
   readonly #warn: (error: unknown) => void;
   #onRoom: (() => void) | undefined;
   #taking: Promise<unknown> | undefined;
@@ -44,7 +50,7 @@ export class LaneWorker implements NearbyWorker {
     this.#link = link;
     this.#tickets = tickets;
     this.#warn = warner(link.log, `cannot take work from the lane ${lane}`);
-    this.#worker = link.queues.worker<Order>(lane, null);
+    this.#worker = link.queues.worker<Order[]>(lane, null);
     this.#worker.startStalledCheckTimer().catch(this.#warn);
     this.#loop();
   }
@@ -99,21 +105,32 @@ export class LaneWorker implements NearbyWorker {
 
   /** Whether the lane had a job. */
   async #take(release: Release): Promise<boolean> {
-    const { mailbox, presence } = this.#link;
-    let job: Job<Order> | undefined;
-    let body: Buffer | null = null;
+    const { presence } = this.#link;
+    const slots = [release];
     try {
-      job = await this.#worker.getNextJob(presence.id, { block: false });
+      const job = await this.#worker.getNextJob(presence.id, { block: false });
       if (!job) return false;
       job.moveToCompleted(null, presence.id, false).catch(this.#warn);
-      body = await this.#tickets.claim(job.data, presence.id);
+      while (slots.length < job.data.length && this.server.hasRoom()) slots.push(this.server.reserve());
+      const orders = job.data.slice(0, slots.length);
+      const rest = job.data.slice(slots.length);
+      if (rest.length > 0)
+        addJob(this.#link, this.#lane, rest, { lifo: true }).catch(() => this.#tell('mislaid', rest));
+      const bodies = await this.#tickets.claim(orders, presence.id).catch((error) => {
+        this.#tell('declined', orders);
+        throw error;
+      });
+      for (const [index, order] of orders.entries()) {
+        const body = bodies[index];
+        if (body) this.server.run(order, body, slots.pop() as Release);
+      }
       return true;
-    } catch (error) {
-      if (job) mailbox.send(job.data.owner, 'declined', { id: job.data.id });
-      throw error;
     } finally {
-      if (job && body) this.server.run(job.data, body, release);
-      else release();
+      for (const unused of slots) unused();
     }
+  }
+
+  #tell(what: 'declined' | 'mislaid', orders: readonly Order[]): void {
+    for (const { owner, id } of orders) this.#link.mailbox.send(owner, what, { id });
   }
 }

@@ -1,20 +1,52 @@
+import { coalesce } from '../common/coalesce.ts';
 import type { ClientRequest } from '../protocol/types.ts';
-import { REQUEST_CLASSES } from '../routing/types.ts';
 import { takesHandOver } from './hand-over.ts';
-import { type LaneServer, LaneWorker } from './lane-worker.ts';
+import { addJob, type LaneServer, LaneWorker } from './lane-worker.ts';
 import type { Link } from './link.ts';
 import type { Order } from './messages.ts';
-import { Tickets } from './tickets.ts';
+import { type Ticket, Tickets } from './tickets.ts';
+
+/** Several executors still share a burst, and one reply of Redis stays small. */
+const JOB_SIZE = { orders: 32, bytes: 2 ** 20 };
+
+interface Posting extends Ticket {
+  lane: string;
+  /** Called once, unless it is withdrawn before it reaches Redis. */
+  done(error?: unknown): void;
+}
+
+/** One job for each lane and class, or more where it would be too large. */
+function intoJobs(postings: Iterable<Posting>): Posting[][] {
+  const jobs: Posting[][] = [];
+  const filling = new Map<string, { job: Posting[]; bytes: number }>();
+  for (const posting of postings) {
+    const key = `${posting.order.class} ${posting.lane}`;
+    let open = filling.get(key);
+    if (!open || open.job.length >= JOB_SIZE.orders || open.bytes >= JOB_SIZE.bytes) {
+      open = { job: [], bytes: 0 };
+      filling.set(key, open);
+      jobs.push(open.job);
+    }
+    open.job.push(posting);
+    open.bytes += posting.body.length;
+  }
+  return jobs;
+}
 
 /** The lanes, as one process sees them: those it can put work on, and those it takes work from. */
 export class Lanes {
-  readonly tickets: Tickets;
+  readonly #tickets: Tickets;
   readonly #link: Link;
   readonly #workers = new Map<string, LaneWorker>();
+  readonly #unposted = new Map<string, Posting>();
+  readonly #postSoon = coalesce<void>(() => {
+    for (const job of intoJobs(this.#unposted.values())) this.#post(job);
+    this.#unposted.clear();
+  });
 
   constructor(link: Link) {
     this.#link = link;
-    this.tickets = new Tickets(link.store);
+    this.#tickets = new Tickets(link.store);
   }
 
   /** Starts the attempt in this process, if it may skip the queue. */
@@ -25,12 +57,14 @@ export class Lanes {
     return true;
   }
 
-  async enqueue(lane: string, order: Order, body: Buffer, lifeMs: number): Promise<void> {
-    const queue = this.#link.queues.get(lane);
-    // Jobs with no priority, which here are the live ones, run before all others.
-    const priority = REQUEST_CLASSES.indexOf(order.class);
-    // One connection keeps commands in order, so the ticket is there before the job.
-    await Promise.all([this.tickets.issue(order.id, body, lifeMs), queue.add(lane, order, { priority })]);
+  /** The attempts of one turn of the event loop share a job. */
+  enqueue(posting: Posting): void {
+    this.#unposted.set(posting.order.id, posting);
+    this.#postSoon();
+  }
+
+  async withdraw(attempt: string): ReturnType<Tickets['withdraw']> {
+    return this.#unposted.delete(attempt) ? 'withdrawn' : this.#tickets.withdraw(attempt);
   }
 
   /** Takes work from exactly these lanes from now on. */
@@ -38,7 +72,7 @@ export class Lanes {
     const dropped = [...this.#workers].filter(([lane]) => !lanes.includes(lane));
     for (const [lane] of dropped) this.#workers.delete(lane);
     for (const lane of lanes.filter((name) => !this.#workers.has(name))) {
-      this.#workers.set(lane, new LaneWorker(lane, serverFor(lane), this.#link, this.tickets));
+      this.#workers.set(lane, new LaneWorker(lane, serverFor(lane), this.#link, this.#tickets));
     }
     await Promise.all(dropped.map(([, worker]) => worker.close()));
   }
@@ -46,5 +80,15 @@ export class Lanes {
   /** Tells the worker of a lane that there may be room again. */
   wake(lane: string): void {
     this.#workers.get(lane)?.wake();
+  }
+
+  async #post(job: Posting[]): Promise<void> {
+    const orders = job.map(({ order }) => order);
+    // One connection keeps commands in order, so the tickets are there before the job.
+    const error = await Promise.all([this.#tickets.issue(job), addJob(this.#link, job[0]?.lane ?? '', orders)]).then(
+      () => undefined,
+      (cause) => cause,
+    );
+    for (const { done } of job) done(error);
   }
 }

@@ -49,6 +49,8 @@ export interface Messages {
   content: { id: string; head?: Head };
   ended: { id: string; report: Report };
   declined: { id: string };
+  /** The executor took the attempt's job and could not put it back. Its ticket is unclaimed. */
+  mislaid: { id: string };
   cancel: { id: string };
   /** How many of an attempt's bytes have left for the client. */
   delivered: { id: string; bytes: number };

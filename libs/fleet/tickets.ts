@@ -4,6 +4,12 @@ import type { Script, Store } from './redis.ts';
 /** Long enough for an owner to learn who claimed its attempt after an outage. */
 const REMEMBER_MS = 60_000;
 
+export interface Ticket {
+  order: Order;
+  body: Buffer;
+  lifeMs: number;
+}
+
 /**
  * An attempt's body on its way to another process. BullMQ may hand out a job twice, but a ticket is claimed once, and
  * that claim alone decides whether the attempt is sent. A ticket is good only in the run of Redis that took it, because
@@ -16,22 +22,28 @@ export class Tickets {
 
   constructor(store: Store) {
     this.#store = store;
-    this.#claim = store.script('claimTicket', { binary: true });
+    this.#claim = store.script('claimTickets', { binary: true });
     this.#withdraw = store.script('withdrawTicket');
   }
 
-  async issue(attempt: string, body: Buffer, lifeMs: number): Promise<void> {
+  async issue(tickets: readonly Ticket[]): Promise<void> {
     const { redis, keys, runId } = this.#store;
-    const key = keys.ticket(attempt);
-    await Promise.all([redis.hset(key, runId ? { body, run: runId } : { body }), redis.pexpire(key, lifeMs)]);
+    const run = runId ? ['run', runId] : [];
+    const pipeline = redis.pipeline();
+    for (const { order, body, lifeMs } of tickets) {
+      const key = keys.ticket(order.id);
+      pipeline.hset(key, 'body', body, ...run).pexpire(key, lifeMs);
+    }
+    for (const [error] of (await pipeline.exec()) ?? []) if (error) throw error;
   }
 
-  async claim(order: Order, executor: string): Promise<Buffer | null> {
+  /** The bodies of one owner's attempts, with null for each that is not to be sent. */
+  async claim(orders: readonly Order[], executor: string): Promise<(Buffer | null)[]> {
     const { keys } = this.#store;
     return (await this.#claim(
-      [keys.ticket(order.id), keys.leases],
-      [executor, order.owner, REMEMBER_MS, this.#store.runId ?? (await this.#store.askRunId())],
-    )) as Buffer | null;
+      [keys.leases, ...orders.map(({ id }) => keys.ticket(id))],
+      [executor, orders[0]?.owner ?? '', REMEMBER_MS, this.#store.runId ?? (await this.#store.askRunId())],
+    )) as (Buffer | null)[];
   }
 
   async withdraw(attempt: string): Promise<'withdrawn' | 'unknown' | { executor: string }> {
