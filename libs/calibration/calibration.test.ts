@@ -96,6 +96,7 @@ describe('proposals', () => {
     ['a good record that has just turned bad', paid, cells(12, 400), undefined],
     ['a passable local model', [], cells(15, 35), undefined],
     ['a poor one', [], cells(25, 25), { route: CLAUDE, supported: true, rule: { when: { sensitive: false } } }],
+    ['a cell that tiers decide', [{ name: 'tiers', route: 'tier' }], cells(25, 25), undefined],
     ['a moved cell that slips a little', moved, cells(6, 400), undefined],
     ['a moved cell that drops', moved, cells(12, 400), { route: CLAUDE, comparisons: 50, position: 0 }],
   ])('%s', (_name, rules, found, expected) => {

@@ -3,6 +3,7 @@ import type { Labels } from '../classify/labels.ts';
 import type { Config } from '../config/config.ts';
 import { isProviderRoute, providerRoutes } from '../config/provider-routes.ts';
 import type { Profile, Rule } from '../config/schemas/profiles.ts';
+import { TIER_ROUTE } from '../config/tier-routes.ts';
 import { lastPlace } from '../routing/dial.ts';
 import { dryRun } from '../routing/dry-run.ts';
 import { findLocalModel } from '../routing/local-models.ts';
@@ -84,6 +85,9 @@ function propose(name: string, profile: Profile, cell: Cell, { config, fleet, tr
     labels: { task, difficulty },
     promptTokens: PROBE_TOKENS,
   });
+  const deciding = profile.rules.findIndex((rule) => rule.name === plan.rule);
+  // Tiers go by the text, so a cell has no one route.
+  if (profile.rules[deciding]?.route === TIER_ROUTE) return [];
   const current = candidates?.[0]?.route;
   if (!current || (!current.provider && current.model !== local_model)) return [];
 
@@ -110,11 +114,7 @@ function propose(name: string, profile: Profile, cell: Cell, { config, fleet, tr
       interval,
       monthly_saving_usd: usd && (toLocal ? usd : -usd),
       rule: { name: ruleName, when, route },
-      position: positionOf(
-        profile.rules,
-        ruleName,
-        profile.rules.findIndex((rule) => rule.name === plan.rule),
-      ),
+      position: positionOf(profile.rules, ruleName, deciding),
       allowed: toLocal || providerRoutes(profile, config).includes(route),
       supported: toLocal ? interval[0] >= GOOD_RATE : interval[1] < GOOD_RATE,
     },

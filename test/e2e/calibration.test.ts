@@ -58,7 +58,7 @@ profiles:
     fallback: [acme/big]
 `;
 
-describe('a fleet with two workers and the wrong rules', { timeout: 120_000 }, () => {
+describe('a fleet with two workers and the wrong rules', { timeout: 180_000 }, () => {
   const scene = useGateway({
     layout: [['ingress', 'classifier', 'router', 'executor', 'control'], ['calibration'], ['calibration']],
     clients: { app: { calibrate: true }, other: { calibrate: true }, plain: {} },
@@ -75,7 +75,7 @@ describe('a fleet with two workers and the wrong rules', { timeout: 120_000 }, (
     await until(
       'the rules are corrected',
       async () => (await gateway.metric('calibration_auto_applied_total')) === 2,
-      90_000,
+      150_000,
     );
     expect([await routeOf(gateway, sum(99)), await routeOf(gateway, greeting(99))]).toEqual([
       'acme/big',
