@@ -1,11 +1,10 @@
-import type { Labels } from '../classify/labels.ts';
 import type { Config } from '../config/config.ts';
 import { internalClient } from '../config/internal-clients.ts';
 import type { RequestFacts } from '../protocol/types.ts';
 import { ANY_MODEL } from './local-models.ts';
 import { perConfig } from './per-config.ts';
 import { type Decision, decide } from './plan.ts';
-import type { FleetView } from './types.ts';
+import type { Envelope, FleetView } from './types.ts';
 
 /** A request that has nothing but text. */
 export const PLAIN_FACTS: Omit<RequestFacts, 'model' | 'promptTokens' | 'maxInputTokens'> = {
@@ -40,8 +39,17 @@ const forAnyone = perConfig((config): Config => ({ ...config, clients: [ANYONE],
 export function dryRun(
   config: Config,
   fleet: FleetView,
-  { profile, labels, promptTokens }: { profile: string; labels: Labels; promptTokens: number },
+  {
+    profile,
+    labels,
+    tier,
+    promptTokens,
+  }: Pick<Envelope, 'labels' | 'tier'> & { profile: string; promptTokens: number },
 ): Decision {
   const facts = { ...PLAIN_FACTS, model: `auto:${profile}`, promptTokens, maxInputTokens: promptTokens * 3 };
-  return decide({ id: '', client: ANYONE.name, hint: 'auto', facts, findings: [], labels }, forAnyone(config), fleet);
+  return decide(
+    { id: '', client: ANYONE.name, hint: 'auto', facts, findings: [], labels, tier },
+    forAnyone(config),
+    fleet,
+  );
 }

@@ -1,4 +1,5 @@
 import { createReadStream, existsSync, statSync } from 'node:fs';
+import type { TierClassifier } from '../../libs/cascade/tier-classifier.ts';
 import { Classifier } from '../../libs/classify/classifier.ts';
 import { readTextLines, type TextLine } from '../../libs/classify/text-lines.ts';
 import type { Config } from '../../libs/config/config.ts';
@@ -6,6 +7,9 @@ import { formatIssue } from '../../libs/config/load.ts';
 import { loadWithPrices } from '../../libs/config/load-with-prices.ts';
 import { parseConfig } from '../../libs/config/parse.ts';
 import type { Settings } from '../../libs/config/settings.ts';
+import { fleetTiersOf } from '../../libs/routing/tier-route.ts';
+import { cascade } from '../../libs/routing/tiers/cascade.ts';
+import type { TierDecision } from '../../libs/routing/tiers/types.ts';
 import { ensureEmbeddingModel } from '../../libs/setup/embedding-model.ts';
 
 // For the commands that work on files, without a fleet.
@@ -67,4 +71,13 @@ export async function withClassifier<T>(
   } finally {
     await classifier.close();
   }
+}
+
+/** The cascade without its judge, so that labelling a file sends nothing anywhere. */
+export async function tierOf(text: string, config: Config, classifier: TierClassifier): Promise<TierDecision> {
+  const onFailure = (_: string, error: Error): never => {
+    throw error;
+  };
+  const askers = { classifier: (task: string) => classifier.classify(task), onFailure };
+  return cascade(fleetTiersOf(config).router, text, {}, askers);
 }

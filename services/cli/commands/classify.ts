@@ -5,12 +5,9 @@ import { TierClassifier } from '../../../libs/cascade/tier-classifier.ts';
 import type { Classifier } from '../../../libs/classify/classifier.ts';
 import { type Labels, UNKNOWN_LABELS } from '../../../libs/classify/labels.ts';
 import type { TextLine } from '../../../libs/classify/text-lines.ts';
-import type { Config } from '../../../libs/config/config.ts';
 import { readSettings } from '../../../libs/config/settings.ts';
 import { tierConfigOf } from '../../../libs/config/tier-routes.ts';
-import { fleetTiersOf } from '../../../libs/routing/tier-route.ts';
-import { cascade } from '../../../libs/routing/tiers/cascade.ts';
-import { linesIn, readConfig, withClassifier } from '../offline.ts';
+import { linesIn, readConfig, tierOf, withClassifier } from '../offline.ts';
 
 /** A thread takes a second to start and holds a copy of the model, so a file gets one for each so many of its lines. */
 const LINES_PER_THREAD = 1000;
@@ -25,15 +22,6 @@ interface Flags {
 async function label(classifier: Classifier, texts: string[], flags: Flags): Promise<Labels[]> {
   if (!flags.neighbors) return classifier.classify(texts);
   return Promise.all(texts.map((text) => classifier.inspect(text)));
-}
-
-/** The cascade without its judge, so that labelling a file sends nothing anywhere. */
-async function tierOf(text: string, config: Config, classifier: TierClassifier): Promise<string> {
-  const onFailure = (_: string, error: Error): never => {
-    throw error;
-  };
-  const askers = { classifier: (task: string) => classifier.classify(task), onFailure };
-  return (await cascade(fleetTiersOf(config).router, text, {}, askers)).tier;
 }
 
 /** A bad line gets an answer too, so that the output still lines up with the input. */
@@ -52,9 +40,9 @@ async function classify(file: string, flags: Flags): Promise<void> {
     { length: MAX_THREADS },
     () => new TierClassifier(tierConfigOf(config), settings, console.error),
   );
-  const tierOfLine = ({ number, text }: TextLine): Promise<string> => {
+  const tierOfLine = async ({ number, text }: TextLine): Promise<string> => {
     const threads = Math.min(MAX_THREADS, Math.ceil(number / LINES_PER_THREAD));
-    return tierOf(text, config, tierClassifiers[number % threads] as TierClassifier);
+    return (await tierOf(text, config, tierClassifiers[number % threads] as TierClassifier)).tier;
   };
 
   async function* answers(classifier: Classifier): AsyncGenerator<string> {

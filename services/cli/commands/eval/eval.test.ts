@@ -29,6 +29,7 @@ it('eval labels counts what is right, and what a profile would pay', { timeout: 
   expect(task).toMatchObject({ rows: 2, accuracy: 0.5, confusion: { code: { chat: 1 } } });
   expect(difficulty).toMatchObject({ rows: 1, accuracy: 1 });
   expect(profiles[0]).toMatchObject({ profile: 'auto', local_share: 0.5, cost_usd: expect.closeTo(1, 3) });
+  expect(profiles[2]).toMatchObject({ profile: 'tiers', local_share: 0 });
 });
 
 it('eval outcomes scores rows that have no results, in order', { timeout: 180_000 }, async () => {

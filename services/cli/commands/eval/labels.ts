@@ -1,13 +1,16 @@
 import { Command } from 'commander';
 import { priceOf } from '../../../../libs/calibration/routes.ts';
+import { TierClassifier } from '../../../../libs/cascade/tier-classifier.ts';
 import { type Classification, DIFFICULTIES, type Labels, TASKS } from '../../../../libs/classify/labels.ts';
 import type { Config } from '../../../../libs/config/config.ts';
 import { readSettings } from '../../../../libs/config/settings.ts';
+import { tierConfigOf, usesTiers } from '../../../../libs/config/tier-routes.ts';
 import { cost } from '../../../../libs/pricing/cost.ts';
 import { toUsd } from '../../../../libs/pricing/money.ts';
 import { assumedFleet, dryRun } from '../../../../libs/routing/dry-run.ts';
+import type { TierDecision } from '../../../../libs/routing/tiers/types.ts';
 import { dollars, grouped, percent } from '../../manage/options.ts';
-import { readConfig, readRows, withClassifier } from '../../offline.ts';
+import { readConfig, readRows, tierOf, withClassifier } from '../../offline.ts';
 import { facts, show, table } from '../../system/output.ts';
 
 const DEFAULT_OUTPUT_TOKENS = 500;
@@ -23,7 +26,7 @@ interface Row extends Partial<Record<keyof Labels, string>> {
   outputTokens: number;
 }
 
-type Result = Row & { got: Classification };
+type Result = Row & { got: Classification; tier?: TierDecision };
 
 interface Agreement {
   rows: number;
@@ -67,9 +70,9 @@ function agreement(results: readonly Result[], name: keyof Labels): Agreement | 
 function routing(profile: string, results: readonly Result[], config: Config): Evaluation['profiles'][number] {
   const fleet = assumedFleet(config);
   const sum = { local: 0, nanos: 0, unpriced: 0 };
-  for (const { text, got, outputTokens: output } of results) {
+  for (const { text, got, tier, outputTokens: output } of results) {
     const input = Math.ceil(Buffer.byteLength(text) / 3);
-    const [route] = dryRun(config, fleet, { profile, labels: got, promptTokens: input }).plan.routes;
+    const [route] = dryRun(config, fleet, { profile, labels: got, tier, promptTokens: input }).plan.routes;
     const price = route?.provider && priceOf(route.id, config);
     if (price)
       sum.nanos += cost(price, { input, output, cacheRead: 0, cacheWrite: 0, cacheWriteLong: 0, estimated: true });
@@ -111,9 +114,17 @@ async function run(file: string, flags: Flags): Promise<void> {
   const rows = await readRows(file, readRow);
   const settings = readSettings(flags, process.env);
   const config = await readConfig(settings, flags);
-  const results = await withClassifier(settings, config, (classifier) =>
+  const results: Result[] = await withClassifier(settings, config, (classifier) =>
     Promise.all(rows.map(async (row) => ({ ...row, got: await classifier.inspect(row.text) }))),
   );
+  if (usesTiers(config)) {
+    const tiers = new TierClassifier(tierConfigOf(config), settings, console.error);
+    try {
+      for (const result of results) result.tier = await tierOf(result.text, config, tiers);
+    } finally {
+      await tiers.close();
+    }
+  }
   const times = results.map(({ got }) => got.ms).sort((a, b) => a - b);
   const quantile = (share: number): number => times[Math.ceil(share * times.length) - 1] as number;
   const evaluation: Evaluation = {
