@@ -1,6 +1,7 @@
 // The scheduling workloads, against simulated upstreams. The baseline is the same load sent straight to the same
 // upstreams, round robin, by a client that retries a 429.
-// Usage: npx tsx test/bench/scheduling.ts [--traces DIR] [WORKLOAD...]
+// Usage: npx tsx test/bench/scheduling.ts [--traces DIR] [--answer-ms MS] [WORKLOAD...]
+// MS is the length of an answer in the swap workloads.
 // DIR holds coding-agent.jsonl and mooncake-conversation.jsonl; docs/scheduling.md says where they come from.
 import { parseArgs } from 'node:util';
 import { startOwnRedis } from '../support/own-redis.ts';
@@ -9,11 +10,19 @@ import { prefixes } from './scheduling/prefixes.ts';
 import { limits, providerCache } from './scheduling/providers.ts';
 import { scale } from './scheduling/scale.ts';
 
-const { values, positionals } = parseArgs({ options: { traces: { type: 'string' } }, allowPositionals: true });
+const { values, positionals } = parseArgs({
+  options: { traces: { type: 'string' }, 'answer-ms': { type: 'string', default: '100' } },
+  allowPositionals: true,
+});
+const answerMs = Number(values['answer-ms']);
+const THREE_NODES = { nodes: 3, requests: 1200, answerMs };
+const ONE_NODE = { nodes: 1, requests: 400, answerMs };
 
 const WORKLOADS: Record<string, (redisUrl: string) => Promise<object>> = {
-  'swaps-3': (url) => swaps(url, { nodes: 3, requests: 1200 }),
-  'swaps-1': (url) => swaps(url, { nodes: 1, requests: 400 }),
+  'swaps-3': (url) => swaps(THREE_NODES, url),
+  'swaps-3-baseline': () => swaps(THREE_NODES),
+  'swaps-1': (url) => swaps(ONE_NODE, url),
+  'swaps-1-baseline': () => swaps(ONE_NODE),
   starvation,
   fairness,
   ...(values.traces && {

@@ -15,7 +15,7 @@ export function throughTurnout(redisUrl: string, url: string) {
 
     const mixed = await run(numbers(60), 60, (n) => ask('ab'[n % 2]!));
     const loads = await gateway.metric('node_swaps_total');
-    const pool = await run(numbers(4), 4, (n) => ask('pooled', words(60, `${n}`), 200));
+    const pool = await run(numbers(4), 4, (n) => ask('pooled', words(60, `${n}`), 80));
 
     const scheduling = { max_wait_seconds: MAX_WAIT_SECONDS };
     await gateway.configure({ profiles: { scheduling, profiles: { auto: { local_model: 'a' } } } });

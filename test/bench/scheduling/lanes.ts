@@ -1,28 +1,28 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { seeded } from '../../support/seeded.ts';
 import { until } from '../../support/until.ts';
-import type { SimulatedNode } from '../../upstreams/node.ts';
-import { chat, endless, run, type Send, straightTo, sum, through, withGateway, withNodes } from './load.ts';
+import { chat, endless, numbers, run, type Send, straightTo, sum, through, withGateway, withNodes } from './load.ts';
 
 const SLOTS = 4;
 const ANSWER_MS = 100;
-const LOAD_MS = 20 * ANSWER_MS;
+const LOAD_ANSWERS = 20;
+const LOAD_MS = LOAD_ANSWERS * ANSWER_MS;
 const MODELS = ['a', 'b', 'c'];
 const NODE = { models: MODELS, slots: SLOTS, loadMs: LOAD_MS, tokenMs: ANSWER_MS / 2, script: { tokens: 2 } };
 
-export async function swaps(redisUrl: string, size: { nodes: number; requests: number }) {
+/** Without a Redis, it is the baseline. */
+export function swaps(size: { nodes: number; requests: number; answerMs: number }, redisUrl?: string) {
   const random = seeded(Number(process.env.SEED ?? 1));
-  const models = Array.from({ length: size.requests }, () => MODELS[Math.floor(random() * MODELS.length)]!);
-  const boundSeconds = ((size.requests * ANSWER_MS) / (size.nodes * SLOTS) + LOAD_MS) / 1000;
-  const measure = async (send: Send, nodes: SimulatedNode[]) => {
-    const { seconds, failed } = await run(models, 64, (model) => send(chat(model)));
+  const models = numbers(size.requests).map(() => MODELS[Math.floor(random() * MODELS.length)]!);
+  const loadMs = LOAD_ANSWERS * size.answerMs;
+  const boundSeconds = ((size.requests * size.answerMs) / (size.nodes * SLOTS) + loadMs) / 1000;
+  return withNodes(size.nodes, { ...NODE, loadMs, tokenMs: size.answerMs / 2 }, async (nodes) => {
+    const load = (send: Send) => run(models, 64, (model) => send(chat(model)));
+    const { seconds, failed } = await (redisUrl
+      ? withGateway({ redisUrl, nodes }, (gateway) => load(through(gateway)))
+      : load(straightTo(nodes)));
     return { seconds, timesBound: seconds / boundSeconds, loads: sum(nodes, ({ counters }) => counters.loads), failed };
-  };
-  const turnout = await withNodes(size.nodes, NODE, (nodes) =>
-    withGateway({ redisUrl, nodes }, (gateway) => measure(through(gateway), nodes)),
-  );
-  const baseline = await withNodes(size.nodes, NODE, (nodes) => measure(straightTo(nodes), nodes));
-  return { boundSeconds, turnout, baseline };
+  });
 }
 
 export function starvation(redisUrl: string) {

@@ -32,7 +32,7 @@ export function scale(redisUrl: string) {
       const rows: Record<string, object> = { 1: await phase(1, 1000) };
       for (const count of [2, 4, 8]) {
         await Promise.all(nodes.slice(count / 2, count).map((node) => gateway.spawn(['executor'], nodeEnv(node))));
-        rows[count] = await phase(count, 1000);
+        rows[count] = await phase(count, 3000);
       }
       await gateway.processes[7]!.stop();
       rows.leaves = await phase(7, 1000);
