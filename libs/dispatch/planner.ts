@@ -50,11 +50,12 @@ export class Planner {
     const findings = findSecrets(request.json, config);
     job.trace?.stage('scan');
     const envelope: Envelope = { id, client: client.name, hint, facts: request.facts, findings };
-    const loop = request.facts.inToolLoop ? await this.#loops.recall(client.name, turnKey(request)) : undefined;
+    const profile = profileNamed(request.facts.model, config);
+    const loop =
+      profile && request.facts.inToolLoop ? await this.#loops.recall(client.name, turnKey(request)) : undefined;
     envelope.loopRoute = loop?.route;
     const named = request.conversation.storedIds;
     if (named) envelope.storedAt = await this.#stored.routeOf(client.name, named);
-    const profile = profileNamed(request.facts.model, config);
     // Calibration learns by label, also where no rule tests one yet.
     if (needsLabels(envelope, config) || (profile && calibrates(client))) {
       envelope.labels = labels ?? loop?.labels ?? (await this.#labels(job));

@@ -85,7 +85,7 @@ export class Call implements Dispatcher.DispatchHandler {
         origin,
         path: root + path,
         method: 'POST',
-        headers: withKey({ ...headers, 'accept-encoding': 'identity' }, key),
+        headers: withKey({ 'accept-encoding': 'identity', ...headers }, key),
         body,
         headersTimeout: timeoutMs,
         bodyTimeout: timeoutMs,

@@ -99,13 +99,13 @@ export class Calls {
     const request = Buffer.isBuffer(work.request)
       ? readRequest(order.protocol, order.path, order.headers, work.request)
       : work.request;
-    const exchange = openExchange(request, { ...order.target, assemble: upstream.assemble });
+    const exchange = openExchange(request, upstream.assemble ? { assemble: true, ...order.target } : order.target);
     const plan = { order, request, exchange, mailbox: this.#fleet.link.mailbox };
     if (order.target.dialect.kind === 'local') {
       this.#callLocal(work, upstream, plan);
       return;
     }
-    const call = new Call({ ...plan, ended: (report, bytes) => this.#report(work, report, bytes) });
+    const call = new Call({ ended: (report, bytes) => this.#report(work, report, bytes), ...plan });
     this.#running.add(order.id, call);
     call.send(this.#dispatcher, upstream.endpoint);
   }
@@ -118,13 +118,13 @@ export class Calls {
       giveUp: () => call.cancel(NO_SLOT),
     };
     const call: Call = new Call({
-      ...plan,
       heard: () => this.#watch.heard(call),
       ended: (report, bytes) => {
         this.#watch.ended(call, report);
         gate.leave(entrant);
         this.#report(work, report, bytes);
       },
+      ...plan,
     });
     this.#running.add(work.order.id, call);
     gate.enter(entrant, upstream.slots);

@@ -47,6 +47,6 @@ export function endpointOf(apiRoot: string, key: string | undefined, timeoutMs: 
 export function withKey(headers: Record<string, string>, key: string | undefined): Record<string, string> {
   if (key === undefined) return headers;
   return headers['anthropic-version'] === '2023-06-01'
-    ? { ...headers, 'x-api-key': key }
-    : { ...headers, authorization: `Bearer ${key}` };
+    ? { 'x-api-key': key, ...headers }
+    : { authorization: `Bearer ${key}`, ...headers };
 }

@@ -35,11 +35,11 @@ export class LiveRequests {
   }
 
   async serve(
-    asked: Pick<Job, 'client' | 'config' | 'hint' | 'request' | 'marks'>,
+    { client, config, hint, request, marks }: Pick<Job, 'client' | 'config' | 'hint' | 'request' | 'marks'>,
     raw: ServerResponse,
   ): Promise<void> {
     const { requestTimeoutMs, keepAliveMs } = this.#settings;
-    const { protocol, stream } = asked.request.facts;
+    const { protocol, stream } = request.facts;
     const id = randomUUID();
     const startedAt = Date.now();
     const controller = new AbortController();
@@ -52,9 +52,13 @@ export class LiveRequests {
     this.#running.add(id, { controller, raw });
     try {
       const job: Job = {
-        ...asked,
         id,
         class: 'live',
+        client,
+        config,
+        hint,
+        request,
+        marks,
         headers: raw.req.headers,
         startedAt,
         deadline: startedAt + requestTimeoutMs,

@@ -72,7 +72,7 @@ export function addRoutes(api: FastifyInstance, host: Host, live: LiveRequests):
 
   const ask = (protocol: Protocol, request: FastifyRequest, reply: FastifyReply): Promise<void> => {
     const hint = parseHint(request.headers['x-sibyl-route'] as string | undefined, request.caller.client);
-    const asked = { ...request.caller, hint, marks: readMarks(request.headers), request: read(protocol, request) };
+    const asked = { hint, marks: readMarks(request.headers), request: read(protocol, request), ...request.caller };
     return live.serve(asked, reply.hijack().raw);
   };
   const batches = new BatchStore(host);

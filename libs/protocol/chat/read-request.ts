@@ -119,8 +119,8 @@ function readTools(into: Conversation, json: JsonObject): void {
     if ((tool.type ?? 'function') === 'function') {
       const declared = field.object(tool.function, `${param}.function`);
       into.tools.push({
-        ...readFunction(declared, `${param}.function`),
         cache: cacheMarker(tool) ?? cacheMarker(declared),
+        ...readFunction(declared, `${param}.function`),
       });
     } else {
       into.barrier ??= `a tool of type ${field.safeName(tool.type)}`;

@@ -41,12 +41,15 @@ function thinkingBlocks({ blocks }: Answer): JsonObject[] | undefined {
 export function chatAnswerWriter(request: ClientRequest): AnswerWriter {
   const head = { id: newId('chatcmpl-'), object: 'chat.completion.chunk', created: unixSeconds(), model: '' };
   let callIndex = -1;
-  const chunk = (delta: JsonObject, finish: string | null = null): string =>
-    dataEvent({ ...head, choices: [{ index: 0, delta, finish_reason: finish }] });
+  /** What every chunk begins with. */
+  let opening = '';
+  const chunk = (delta: JsonObject, finish?: string): string =>
+    `${opening}${JSON.stringify(delta)},"finish_reason":${finish ? `"${finish}"` : 'null'}}]}\n\n`;
 
   return {
     start(answer) {
       head.model = answer.model;
+      opening = `data: ${JSON.stringify(head).slice(0, -1)},"choices":[{"index":0,"delta":`;
       return chunk({ role: 'assistant', content: '' });
     },
     open: (block) => (block.type === 'call' ? chunk({ tool_calls: [{ index: ++callIndex, ...toolCall(block) }] }) : ''),

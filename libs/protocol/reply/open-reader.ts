@@ -115,20 +115,20 @@ export function openReader(sent: Sent, status: number, headers: HeaderValues): R
   const translated = sides.client !== sides.upstream;
   const contentType = String(headers['content-type'] ?? '');
   if (isStream(sent, contentType)) {
-    if (translated) return new StreamReader({ ...base, converter: translator(sent, tally) });
-    if (!facts.stream) return new StreamReader({ ...base, converter: assembler(sent) });
+    if (translated) return new StreamReader({ converter: translator(sent, tally), ...base });
+    if (!facts.stream) return new StreamReader({ converter: assembler(sent), ...base });
     const hides = WIRES[sent.protocol].watcher === WIRES.chat.watcher && !wantsUsageChunk(request);
-    return new StreamReader({ ...base, hide: hides ? isUsageChunk : undefined });
+    return new StreamReader({ hide: hides ? isUsageChunk : undefined, ...base });
   }
   if (facts.stream && facts.protocol === 'completions') {
     // A whole completion has the shape of a chunk.
     const convert = (reply: JsonObject): string => dataEvent(reply) + DONE_EVENT;
-    return new WholeReader({ ...base, contentType: 'text/event-stream', convert });
+    return new WholeReader({ contentType: 'text/event-stream', convert, ...base });
   }
   const converter = translated || facts.stream ? translator(sent, tally) : undefined;
   return new WholeReader({
-    ...base,
     contentType: converter?.contentType ?? (contentType || 'application/json'),
     convert: converter?.whole ?? ((reply, text) => verifyRelayed(sent, reply, text)),
+    ...base,
   });
 }

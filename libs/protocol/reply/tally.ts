@@ -38,10 +38,13 @@ export class Tally {
   }
 
   usage(): Usage {
-    const prompt = this.prompt ?? { input: this.facts.promptTokens, cacheRead: 0, cacheWrite: 0, cacheWriteLong: 0 };
+    const { input = this.facts.promptTokens, cacheRead = 0, cacheWrite = 0, cacheWriteLong = 0 } = this.prompt ?? {};
     const output = this.facts.choices === 0 ? 0 : this.outputTokens;
     return {
-      ...prompt,
+      input,
+      cacheRead,
+      cacheWrite,
+      cacheWriteLong,
       output: output ?? Math.max(this.#pieces, estimateTokens(this.#outputBytes)),
       estimated: this.prompt === undefined || output === undefined,
     };

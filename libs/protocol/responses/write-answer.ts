@@ -177,7 +177,7 @@ export class ResponsesAnswerWriter implements AnswerWriter {
       content_index: block.type === 'text' ? 0 : undefined,
       summary_index: block.type === 'reasoning' ? 0 : undefined,
     };
-    return (type, fields) => this.#event(type, { ...place, ...fields });
+    return (type, fields) => this.#event(type, Object.assign({}, place, fields));
   }
 
   #event(type: string, fields: JsonObject): string {
