@@ -29,6 +29,8 @@ export interface Job {
   signal: AbortSignal;
   /** The batch that this is a line of, with the meter of its `max_usd`. */
   batch?: { id: string; meter?: Meter };
+  /** How many of a line's leading tokens another line of its batch has too. */
+  sharedTokens?: number;
   /** Called when an executor takes one of its attempts. Until then, aborting it wastes nothing. */
   onStart?(): void;
 }

@@ -41,6 +41,8 @@ export interface Claim {
   /** The provider counts that whole allowance against its limits, as OpenAI does and Anthropic does not. */
   chargedUpFront?: boolean;
   prefixes?: readonly PrefixHash[];
+  /** Its batch has another line that begins with this many of its tokens. */
+  sharedTokens?: number;
   /** The provider caches only what we mark, or does so without our help. */
   caching?: 'marked' | 'automatic';
   /** The provider's count of its prompt will cover all of its text. */

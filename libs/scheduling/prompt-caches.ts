@@ -61,6 +61,7 @@ export class PromptCaches {
       routes.set(claim.route, prefix);
       prefix.gapMs = now - prefix.seenAt;
       prefix.seen = prefix.gapMs > LIFE_MS['1h'] ? 1 : prefix.seen + 1;
+      if (hash.tokens <= (claim.sharedTokens ?? 0)) prefix.seen = Math.max(prefix.seen, 2);
       prefix.seenAt = now;
       prefix.whole ||= hash === claim.prefixes?.at(-1);
     }

@@ -142,6 +142,7 @@ export class Sender {
     const { line, track, controller } = flight;
     const parsed = lines.parse(bytes);
     const job = lines.job(line, parsed, yard.config, controller.signal);
+    job.sharedTokens = lines.index.sharedTokens[line];
     job.onStart = () => {
       flight.started = true;
     };
