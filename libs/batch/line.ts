@@ -1,7 +1,7 @@
 import { GatewayError } from '../common/gateway-error.ts';
 import { ENDPOINTS } from '../protocol/endpoints.ts';
 import { bodyText, parseBody } from '../protocol/json/body.ts';
-import { members } from '../protocol/json/scan.ts';
+import { type Member, members } from '../protocol/json/scan.ts';
 import { isObject, isSet, type JsonObject } from '../protocol/json/values.ts';
 import { readRequest } from '../protocol/request.ts';
 import type { ClientRequest, Protocol } from '../protocol/types.ts';
@@ -11,6 +11,7 @@ export const MAX_LINES = 1_000_000;
 export const MAX_FILE_BYTES = 4 * 2 ** 30;
 export const MAX_LINE_BYTES = 64 * 2 ** 20;
 const MAX_ID_CHARS = 512;
+const [OPENING, CLOSING] = [0x7b, 0x7d];
 
 /** As a batch's endpoint, this lets each line name its own. */
 export const ANY_ENDPOINT = 'any';
@@ -44,13 +45,20 @@ export function customIdOf(bytes: Buffer): string {
   return JSON.parse(fieldsOf(bytes.toString()).get('custom_id') as string);
 }
 
-/** Reads a line that has passed `checkLine`. */
-export function readLine(text: string, { endpoint, headers }: LineTerms): Line {
-  const fields = fieldsOf(text);
-  const url: string = JSON.parse(fields.get('url') ?? 'null') ?? endpoint;
-  const body = Buffer.from((fields.get('body') ?? fields.get('params') ?? '').trim());
-  const request = readRequest(ENDPOINTS.get(url) as Protocol, url, headers, body);
-  return { customId: JSON.parse(fields.get('custom_id') as string), request };
+/** Reads a line that has passed `checkLine`. Its request's body is a part of `bytes`, not a copy. */
+export function readLine(bytes: Buffer, { endpoint, headers }: LineTerms): Line {
+  // As Latin-1, a character is a byte.
+  const fields = members(bytes.toString('latin1'));
+  const field = (name: string): Member | undefined => fields.find(({ key }) => key === name);
+  const text = (member: Member): string => JSON.parse(bytes.toString('utf8', member.valueStart, member.end));
+  const named = field('url');
+  const url = (named && text(named)) ?? endpoint;
+  const { valueStart, end } = (field('body') ?? field('params')) as Member;
+  const body = bytes.subarray(bytes.indexOf(OPENING, valueStart), bytes.lastIndexOf(CLOSING, end - 1) + 1);
+  return {
+    customId: text(field('custom_id') as Member),
+    request: readRequest(ENDPOINTS.get(url) as Protocol, url, headers, body),
+  };
 }
 
 /** Throws a `GatewayError` unless the bytes are one JSON object. */
@@ -69,7 +77,7 @@ export function parseLine(bytes: Buffer): { text: string; json: JsonObject } {
 
 /** Throws a `GatewayError` that names the line's fault. */
 export function checkLine(bytes: Buffer, terms: LineTerms): Line {
-  const { text, json } = parseLine(bytes);
+  const { json } = parseLine(bytes);
   const { custom_id: id, method, url } = json;
   if (typeof id !== 'string' || id === '' || id.length > MAX_ID_CHARS) {
     refuse('invalid_custom_id', `\`custom_id\` must be a text of 1 to ${MAX_ID_CHARS} characters.`, 'custom_id');
@@ -86,7 +94,7 @@ export function checkLine(bytes: Buffer, terms: LineTerms): Line {
     const field = terms.endpoint === '/v1/messages' && !isSet(url) ? 'params' : 'body';
     refuse('missing_required_parameter', `\`${field}\` must be the request, as a JSON object.`, field);
   }
-  const line = readLine(text, terms);
+  const line = readLine(bytes, terms);
   if (line.request.facts.stream)
     refuse('streaming_unsupported', 'A batch or a background response cannot stream. Remove `stream`.', 'stream');
   return line;

@@ -65,7 +65,7 @@ export class Lines {
   }
 
   parse(bytes: Buffer): Line {
-    return readLine(bytes.toString(), this.spec);
+    return readLine(bytes, this.spec);
   }
 
   /** Under the configuration of the moment, so a change of policy or budget applies to every line not yet sent. */

@@ -53,6 +53,8 @@ export class Sender {
   readonly pump: () => void;
   readonly #parts: Parts;
   readonly #flights = new Set<Flight>();
+  /** Used again, as a new signal is costly to make and stays in memory until a full collection. */
+  readonly #unaborted: AbortController[] = [];
   readonly #warn: (error: unknown) => void;
   #halted = true;
 
@@ -92,11 +94,11 @@ export class Sender {
   }
 
   #room(track: Track): number {
-    if (track.kind === 'wave' || track.heldUntil > Date.now() || this.#parts.log.unsynced >= MAX_UNSYNCED) return 0;
+    if (track.kind === 'wave' || track.heldUntil > Date.now()) return 0;
     const slots = this.#parts.yard.slots(track);
     const spare = Math.min(Math.max(slots * 2, SPARE_LINES.least), SPARE_LINES.most);
     const most = track.kind === 'send' ? slots + spare : track.named ? 1 : SORTED_AT_ONCE;
-    return Math.min(most, track.window) - track.flying;
+    return Math.min(most, track.window) - track.flying - Math.max(0, this.#parts.log.unsynced - MAX_UNSYNCED);
   }
 
   #feed(track: Track): void {
@@ -109,7 +111,7 @@ export class Sender {
     ) {
       const line = track.shift();
       if (line === undefined) break;
-      const flight = { line, track, controller: new AbortController(), started: false };
+      const flight = { line, track, controller: this.#unaborted.pop() ?? new AbortController(), started: false };
       flights.push(flight);
       this.#flights.add(flight);
       track.flying++;
@@ -132,6 +134,7 @@ export class Sender {
       });
     }
     this.#flights.delete(flight);
+    if (!flight.controller.signal.aborted) this.#unaborted.push(flight.controller);
     flight.track.flying--;
     memory.flyingBytes -= lines.bytesOf(flight.line);
     this.pump();
