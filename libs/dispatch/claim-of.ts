@@ -70,6 +70,7 @@ export function claimOf(asking: Asking, now: number): Claim {
     weight: client.weight,
     rank: REQUEST_CLASSES.indexOf(job.class),
     batch: job.batch?.id,
+    sharedTokens: job.sharedTokens,
     waitedMs: now - since,
     startWithinMs: Math.min(job.deadline, since + limitMs) - now,
     maxWaitMs: (config.scheduling ?? DEFAULT_SCHEDULING).max_wait_seconds * 1000,

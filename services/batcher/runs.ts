@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { BatchFolder, Lease } from '../../libs/batch/folder.ts';
 import type { BatchKey, BatchStore } from '../../libs/batch/store.ts';
 import { newestFirst } from '../../libs/batch/stored.ts';
@@ -58,6 +59,8 @@ export class Runs {
     if (!batch) return;
     if (lease === 'ended' || batch.state.endedAt !== undefined) return this.#close(key);
 
+    // Lines in flight outlive the young generation, and V8 would let their garbage grow to three times the live heap.
+    setFlagsFromString('--heap-growing-percent=50');
     const run = new Run(this.#host, this.#memory, folder, lease, batch);
     this.#running.add(key.id, run);
     this.#host.log.info({ batch: key.id, client: key.client }, 'a batch is taken up');

@@ -13,6 +13,8 @@ import { Waves } from './waves.ts';
 import { Yard } from './yard.ts';
 
 const RETRY_SYNC_MS = 500;
+/** Results share a sync, which costs more than a line does. */
+const GATHER = { results: 64, ms: 20 };
 const MAX_REASONS = 5;
 /** Each time that someone resumes a failing batch, it takes this much more to stop it again. */
 const DOUBT_FACTOR = 4;
@@ -39,6 +41,7 @@ export class Work {
   readonly #spill: Spill;
   readonly #syncs: Routine;
   #diskTrouble: Reason | undefined;
+  #gathering: NodeJS.Timeout | undefined;
   #sample = LEAST_SAMPLE;
   #answeredLocally = 0;
 
@@ -119,8 +122,16 @@ export class Work {
     this.sender.pump();
   }
 
+  #syncSoon(): void {
+    if (this.#log.unsynced >= GATHER.results) this.#syncs.run();
+    this.#gathering ??= setTimeout(() => {
+      this.#gathering = undefined;
+      this.#syncs.run();
+    }, GATHER.ms);
+  }
+
   #finished({ verdict, route, error }: Result): void {
-    this.#syncs.run();
+    this.#syncSoon();
     if (verdict === 'succeeded' && route?.startsWith('local/')) this.#answeredLocally++;
     if (verdict === 'succeeded' || this.failing) return;
     const counts = { lines: this.#lines.count, failed: this.#log.totals.failed, sample: this.#sample };

@@ -68,17 +68,18 @@ export async function crashes(redisUrl: string, seed: number) {
     const job = await submit(gateway, lines);
     const poor = await submit(gateway, chatLines(2000, 'dear/big'), { client: 'poor' });
     const victims = [...ROLES, 'redis'].map((name) => ({ name, place: random() })).sort((a, b) => a.place - b.place);
-    const kills: { name: string; at: number; resumedSeconds: number; repeated: number }[] = [];
+    const kills: { name: string; at: number; startSeconds: number; resumedSeconds: number; repeated: number }[] = [];
     for (const [nth, { name }] of victims.entries()) {
       const due = ((nth + random()) / victims.length) * LINES * KILLS_END;
       await until('its turn', () => sentAt.size >= due, PATIENCE_MS);
       if (sentAt.size === LINES) throw new Error(`the batch was sent before ${name} could be killed`);
       const at = performance.now();
       const startedAt = await killAndRestart(gateway, redisUrl, name);
+      const startSeconds = (performance.now() - startedAt) / 1000;
       await sleep(300);
       const before = sentAt.size;
       await until('new lines are sent', () => sentAt.size > before || before === LINES, PATIENCE_MS);
-      kills.push({ name, at, resumedSeconds: (performance.now() - startedAt) / 1000, repeated: 0 });
+      kills.push({ name, at, startSeconds, resumedSeconds: (performance.now() - startedAt) / 1000, repeated: 0 });
     }
     const { ids, output } = await job.ended(PATIENCE_MS);
     await poor.reaches('has spent its budget', ({ paused }) => paused?.code === 'budget_exceeded', PATIENCE_MS);
