@@ -157,4 +157,6 @@ test('when a first wave shows that batches miss the prompt cache, the rest goes 
   await (await submit(gateway, prefixedLines(70, 1, 2000, 'claude/big'), DAY)).ended();
   expect(seen()).toMatchObject({ waves: [[], [50]], live: [0, 20] });
   expect(desks.claude.live.bill.cacheWrites).toBe(1);
+  // Even the first of them is marked, so no prefix is paid for as plain input.
+  expect(desks.claude.live.bill.tokens.input).toBeLessThan(1000);
 });
