@@ -11,7 +11,7 @@ export const MAX_LINES = 1_000_000;
 export const MAX_FILE_BYTES = 4 * 2 ** 30;
 export const MAX_LINE_BYTES = 64 * 2 ** 20;
 const MAX_ID_CHARS = 512;
-const [OPENING, CLOSING] = [0x7b, 0x7d];
+const [OPENING, CLOSING, BRACKET] = [0x7b, 0x7d, 0x5b];
 
 /** As a batch's endpoint, this lets each line name its own. */
 export const ANY_ENDPOINT = 'any';
@@ -70,6 +70,8 @@ export function parseLine(bytes: Buffer): { text: string; json: JsonObject } {
   } catch (error) {
     const { code, message } = (error as GatewayError).problem;
     const advice = / UTF-8 /.test(message) ? 'Save the file as UTF-8.' : 'Write one JSON object on each line.';
+    if (bytes[0] === BRACKET)
+      refuse('invalid_json_line', `The line begins a JSON array. ${advice} \`jq -c '.[]'\` does that.`);
     const cause = message.replace('The request body', 'The line');
     return code === 'invalid_json' ? refuse('invalid_json_line', `${cause} ${advice}`) : refuse(code, cause);
   }

@@ -4,11 +4,11 @@
 // MS is the length of an answer in the swap workloads.
 // DIR holds coding-agent.jsonl and mooncake-conversation.jsonl; docs/scheduling.md says where they come from.
 import { parseArgs } from 'node:util';
-import { startOwnRedis } from '../support/own-redis.ts';
 import { fairness, starvation, swaps } from './scheduling/lanes.ts';
 import { prefixes } from './scheduling/prefixes.ts';
 import { limits, providerCache } from './scheduling/providers.ts';
 import { scale } from './scheduling/scale.ts';
+import { runWorkloads } from './workloads.ts';
 
 const { values, positionals } = parseArgs({
   options: { traces: { type: 'string' }, 'answer-ms': { type: 'string', default: '100' } },
@@ -18,7 +18,7 @@ const answerMs = Number(values['answer-ms']);
 const THREE_NODES = { nodes: 3, requests: 1200, answerMs };
 const ONE_NODE = { nodes: 1, requests: 400, answerMs };
 
-const WORKLOADS: Record<string, (redisUrl: string) => Promise<object>> = {
+await runWorkloads(positionals, {
   'swaps-3': (url) => swaps(THREE_NODES, url),
   'swaps-3-baseline': () => swaps(THREE_NODES),
   'swaps-1': (url) => swaps(ONE_NODE, url),
@@ -32,20 +32,4 @@ const WORKLOADS: Record<string, (redisUrl: string) => Promise<object>> = {
   'provider-cache': providerCache,
   limits,
   scale,
-};
-
-const unknown = positionals.find((name) => !Object.hasOwn(WORKLOADS, name));
-if (unknown) throw new Error(`No workload "${unknown}". There are: ${Object.keys(WORKLOADS).join(', ')}.`);
-
-const redis = await startOwnRedis();
-try {
-  for (const name of positionals.length > 0 ? positionals : Object.keys(WORKLOADS)) {
-    const figures = await WORKLOADS[name]!(redis.url);
-    console.log(
-      name,
-      JSON.stringify(figures, (_, value) => (typeof value === 'number' ? Number(value.toPrecision(4)) : value)),
-    );
-  }
-} finally {
-  await redis.stop();
-}
+});
