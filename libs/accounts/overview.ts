@@ -1,7 +1,18 @@
 import type { Price } from '../pricing/types.ts';
 import type { Decision } from '../records/decision-log.ts';
 import { isLocal } from './postings.ts';
-import type { UsageRow } from './usage.ts';
+import { type Amounts, amountsOf, type UsageRow } from './usage.ts';
+
+const AMOUNTS = Object.keys(amountsOf({})) as (keyof Amounts)[];
+
+/** Rows by model, less some of their traffic. */
+export function without(rows: readonly UsageRow[], part: readonly UsageRow[]): UsageRow[] {
+  const byModel = new Map(part.map((row) => [row.model, row]));
+  return rows.map((row) => {
+    const less = byModel.get(row.model);
+    return less ? { ...row, ...Object.fromEntries(AMOUNTS.map((name) => [name, row[name] - less[name]])) } : row;
+  });
+}
 
 /** Of the requests that were answered, the part that local models answered. The rows are by model. */
 export function localShare(rows: readonly UsageRow[]): number | undefined {
@@ -26,12 +37,12 @@ export function savingUsd(rows: readonly UsageRow[], price: Price): number {
   return Number(saving.toFixed(6));
 }
 
-/** Of the live requests that were answered. */
+/** Of the clients' live requests that were answered. */
 export function latencyOf(
   decisions: readonly Decision[],
 ): { requests: number; p50_ms: number; p95_ms: number } | undefined {
   const times = decisions
-    .flatMap(({ error, batch, latency_ms }) => (error || batch ? [] : latency_ms))
+    .flatMap(({ error, batch, client, latency_ms }) => (error || batch || client.startsWith('@') ? [] : latency_ms))
     .sort((a, b) => a - b);
   const at = (share: number): number => times[Math.ceil(times.length * share) - 1] ?? 0;
   return times.length > 0 ? { requests: times.length, p50_ms: at(0.5), p95_ms: at(0.95) } : undefined;

@@ -8,6 +8,7 @@ import { profilesFileSchema } from '../../../libs/config/schemas/profiles.ts';
 import { add, additionsSchema } from '../../../libs/config-writer/additions.ts';
 import { mergePatch } from '../../../libs/config-writer/merge-patch.ts';
 import { rewriteExamples } from '../../../libs/config-writer/rewrite-examples.ts';
+import { patchOf } from '../checked.ts';
 import type { Control } from '../control.ts';
 import type { SystemApi } from '../system-api.ts';
 import { clientView, clientViewSchema } from './clients.ts';
@@ -93,7 +94,7 @@ export function addRoutingRoutes(api: SystemApi, control: Control): void {
       ...profiles,
       method: 'PATCH',
       summary: 'Change some of profiles.yaml; null removes a field, and a list is replaced whole',
-      body: z.partialRecord(profilesFileSchema.keyof(), z.unknown()),
+      body: patchOf(profilesFileSchema),
     },
     async ({ body, change }) => {
       await change(`change ${Object.keys(body).join(', ')}`, (draft) =>

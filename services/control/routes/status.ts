@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { latencyOf, localShare, savingUsd } from '../../../libs/accounts/overview.ts';
+import { latencyOf, localShare, savingUsd, without } from '../../../libs/accounts/overview.ts';
 import type { Usage } from '../../../libs/accounts/usage.ts';
 import type { Config } from '../../../libs/config/config.ts';
 import { own } from '../../../libs/config/own.ts';
@@ -69,7 +69,10 @@ export type Status = z.output<typeof statusSchema>;
 function clientSpend(config: Config, today: Usage, month: Usage): Status['clients'] {
   const spentBy = ({ rows }: Usage): Map<unknown, number> => new Map(rows.map((row) => [row.client, row.cost_usd]));
   const [inDay, inMonth] = [spentBy(today), spentBy(month)];
-  return config.clients
+  const internal = month.rows.flatMap(({ client }) =>
+    client?.startsWith('@') ? { name: client, budget: undefined } : [],
+  );
+  return [...config.clients, ...internal]
     .filter(({ name, budget }) => budget || inMonth.has(name))
     .map(({ name, budget }) => ({
       name,
@@ -87,27 +90,34 @@ export type Accounted = Pick<Status, 'spend' | 'clients' | 'today' | 'month' | '
 export async function accounted({ bookkeeper: { books } }: Control, config: Config): Promise<Accounted> {
   const to = utcDay(Date.now());
   const since = new Date(Date.now() - LATENCY.withinMs).toISOString();
-  const queries = (['model', 'client'] as const).flatMap((by) =>
-    [to, firstOfMonth(to)].map((from) => ({ by: [by], from, to })),
-  );
+  const views = [{ by: ['model'] }, { by: ['client'] }, { by: ['model'], client: '@calibration' }] as const;
+  const queries = views.flatMap((view) => [to, firstOfMonth(to)].map((from) => ({ ...view, from, to })));
   const [reports, { decisions }] = await Promise.all([
     books.call('usages', queries),
     books.call('decisions', { limit: LATENCY.decisions }, LATENCY.patienceMs),
   ]);
-  const [today, month, clientsToday, clientsMonth] = reports as [Usage, Usage, Usage, Usage];
+  const [today, month, clientsToday, clientsMonth, ownToday, ownMonth] = reports as [
+    Usage,
+    Usage,
+    Usage,
+    Usage,
+    Usage,
+    Usage,
+  ];
   const strongest = strongestRoute(config);
-  const period = ({ rows, total: { requests, errors, cache_hits } }: Usage): Status['today'] => ({
+  // Calibration's calls answer no client, so they are in no share and save nothing. What they cost still counts.
+  const period = ({ rows, total: { requests, errors, cache_hits } }: Usage, calibration: Usage): Status['today'] => ({
     requests,
     errors,
     cache_hits,
-    local_share: localShare(rows),
-    saving_usd: strongest && savingUsd(rows, strongest.price),
+    local_share: localShare(without(rows, calibration.rows)),
+    saving_usd: strongest && savingUsd(without(rows, calibration.rows), strongest.price) - calibration.total.cost_usd,
   });
   return {
     spend: { today_usd: today.total.cost_usd, month_usd: month.total.cost_usd, ...config.budget },
     clients: clientSpend(config, clientsToday, clientsMonth),
-    today: period(today),
-    month: period(month),
+    today: period(today, ownToday),
+    month: period(month, ownMonth),
     saving_against: strongest?.route,
     latency: latencyOf(decisions.filter(({ time }) => time >= since)),
   };

@@ -46,7 +46,7 @@ function routesOf({ routes }: BatchView): VNode {
         rows={Object.entries(routes)}
         columns={[
           { title: 'Route', cell: ([route]) => <RouteName route={route} /> },
-          { title: 'Lines', kind: 'number', cell: ([, { lines }]) => count(lines) },
+          { title: 'Answers', kind: 'number', cell: ([, { lines }]) => count(lines) },
           { title: 'Cost', kind: 'number', cell: ([, { cost_usd }]) => usd(cost_usd) },
           { title: 'At list price', kind: 'number minor', cell: ([, { list_usd }]) => usd(list_usd) },
         ]}

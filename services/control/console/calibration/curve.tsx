@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { CalibrationReport } from '../../routes/calibration.ts';
-import { percent } from '../lib/format.ts';
+import { percent, usd } from '../lib/format.ts';
 
 export type Setting = CalibrationReport['dials'][number]['curve'][number];
 
@@ -15,6 +15,7 @@ export function Curve({ points, marked }: { points: readonly Setting[]; marked: 
   const high = Math.ceil(Math.max(1, ...qualities) * 5 - 1e-9) / 5;
   const low = Math.min(high - 0.2, Math.floor(Math.min(...qualities) * 5) / 5);
   const depth = (quality: number): number => (high - quality) / (high - low);
+  const allUsd = points.at(-1)?.monthly_usd;
   const line = points.map(({ provider_share, quality }) => `${provider_share},${depth(quality)}`).join(' ');
   return (
     <svg class="curve" role="img" aria-label="Quality against the share of requests that go to a provider">
@@ -26,6 +27,9 @@ export function Curve({ points, marked }: { points: readonly Setting[]; marked: 
           </text>
           <text x={at(tick)} y="100%" dy="18" text-anchor="middle">
             {percent(tick)}
+          </text>
+          <text x={at(tick)} y="100%" dy="33" text-anchor="middle">
+            {allUsd ? usd(allUsd * tick) : ''}
           </text>
         </g>
       ))}

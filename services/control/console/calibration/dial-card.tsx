@@ -19,6 +19,7 @@ export function DialCard({ dial }: { dial: CalibrationReport['dials'][number] })
   return (
     <Card title="Cost and quality" aside={<code>{profile}</code>}>
       <div class="body">
+        <small>Quality kept, by the share of requests that go to a provider and its monthly cost</small>
         <div class="chart">
           <Curve points={curve} marked={point} />
           <input

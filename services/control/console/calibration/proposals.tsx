@@ -3,7 +3,7 @@ import { LEAST_COMPARISONS } from '../../../../libs/calibration/thresholds.ts';
 import type { CalibrationReport } from '../../routes/calibration.ts';
 import { labelsOf } from '../decisions/words.ts';
 import { call } from '../lib/api.ts';
-import { count, NONE, percent, usd } from '../lib/format.ts';
+import { count, percent, usd } from '../lib/format.ts';
 import { ActionButton } from '../ui/action-button.tsx';
 import { Badge } from '../ui/badge.tsx';
 import { Card } from '../ui/card.tsx';
@@ -20,7 +20,16 @@ const evidence = ({ local_ok_rate, comparisons, supported }: Proposal): VNode =>
 );
 
 const effect = ({ monthly_saving_usd: saving }: Proposal): string =>
-  saving === undefined ? NONE : `${saving < 0 ? 'costs' : 'saves'} ${usd(Math.abs(saving))}`;
+  saving === undefined ? 'has no price' : `${saving < 0 ? 'costs' : 'saves'} ${usd(Math.abs(saving))}`;
+
+const requests = (proposal: Proposal): VNode => (
+  <>
+    <b>{labelsOf(proposal)}</b>
+    <small class="phone-only">
+      In {proposal.profile}. Local is good in {evidence(proposal)}; monthly, it {effect(proposal)}
+    </small>
+  </>
+);
 
 export function Proposals({ report, onApplied }: { report: CalibrationReport; onApplied(): void }): VNode {
   const apply = ({ id, allowed, profile, route }: Proposal): VNode => (
@@ -40,7 +49,7 @@ export function Proposals({ report, onApplied }: { report: CalibrationReport; on
         rows={report.proposals}
         keyOf={({ id }) => id}
         columns={[
-          { title: 'Requests', kind: 'text', cell: (proposal) => <b>{labelsOf(proposal)}</b> },
+          { title: 'Requests', kind: 'text', cell: requests },
           { title: 'Profile', kind: 'minor', cell: ({ profile }) => profile },
           { title: 'From', kind: 'minor', cell: ({ current }) => <RouteName route={current} /> },
           { title: 'To', cell: ({ route }) => <RouteName route={route} /> },

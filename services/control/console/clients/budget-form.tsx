@@ -20,6 +20,7 @@ export function BudgetForm({ budget = {} }: { budget?: Budget }): VNode {
       >
         <Fields schema={SCHEMAS.budget} value={draft} onChange={setDraft}>
           <div class="fields">
+            <small class="wide">For provider spend, by UTC day and month. Empty or 0 means no limit.</small>
             <Field path="daily_usd" label="A day ($)" placeholder="no limit" help="" />
             <Field path="monthly_usd" label="A month ($)" placeholder="no limit" help="" />
           </div>

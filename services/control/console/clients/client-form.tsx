@@ -39,6 +39,7 @@ export function ClientForm({ client, onDone }: { client?: ClientView; onDone(iss
           <Field path="policy" label="Policy" />
         </div>
         <Group open title="Budget">
+          <small class="wide">For provider spend, by UTC day and month. Empty or 0 means no limit.</small>
           <Field path="budget.daily_usd" label="Daily budget ($)" placeholder="no limit" help="" />
           <Field path="budget.monthly_usd" label="Monthly budget ($)" placeholder="no limit" help="" />
           <Field path="budget.conversation_usd" label="One conversation in a day ($)" placeholder="no limit" help="" />

@@ -53,7 +53,6 @@ export function ClientList({ clients, onEdit, onChange }: Props): VNode {
           { title: 'Client', kind: 'text', cell: named },
           {
             title: 'Policy',
-            kind: 'minor',
             cell: ({ policy }) => <Badge tone={policy === 'hybrid' ? 'paid' : 'good'}>{policy}</Badge>,
           },
           { title: 'Daily budget', kind: 'number minor', cell: ({ budget }) => limit(budget?.daily_usd) },

@@ -16,7 +16,7 @@ export function DecisionsPage(): VNode {
     if (location.hash === address) setRound(round + 1);
   };
   return (
-    <Page title="Decisions" about="Where each request went, and why. No prompt or answer is kept.">
+    <Page title="Decisions" about="Where each request went, and why. The log holds no prompt and no answer.">
       <Filters filters={filters} onSearch={search} />
       <DecisionList key={`${round}${address}`} filters={filters} />
       {id && (

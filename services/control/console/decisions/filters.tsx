@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import { DIFFICULTIES, TASKS } from '../../../../libs/classify/labels.ts';
 import { Check } from '../forms/check.tsx';
 import { Labelled } from '../forms/labelled.tsx';
@@ -11,9 +11,12 @@ const TEXTS = { client: 'Client', route: 'Route', rule: 'Rule', tag: 'Tag', batc
 
 export function Filters({ filters, onSearch }: { filters: Params; onSearch(filters: Params): void }): VNode {
   const [draft, setDraft] = useState(filters);
+  // Back, forward and links change the filters too.
+  useLayoutEffect(() => setDraft(filters), [JSON.stringify(filters)]);
   const search = (change: Params = {}): void => {
     const all = Object.entries({ ...draft, ...change }).map(([name, value]) => [name, value?.trim()]);
     onSearch(Object.fromEntries(all));
+    setDraft({ ...draft, ...change, id: undefined });
   };
   return (
     <form

@@ -32,7 +32,7 @@ export function Headlines({ status: { spend, today, month, saving_against, laten
       <Stat
         label="Median latency"
         value={latency ? duration(latency.p50_ms) : NONE}
-        note={latency ? `95% within ${duration(latency.p95_ms)}, of recent live requests` : 'No live request lately'}
+        note={latency ? `95% within ${duration(latency.p95_ms)}, in the last 15 minutes` : 'No live request lately'}
       />
     </div>
   );

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { BatchPage } from '../../routes/batches.ts';
 import type { Status } from '../../routes/status.ts';
-import { plural } from '../lib/format.ts';
+import { count, plural } from '../lib/format.ts';
 import { LIVE_MS, useGet } from '../lib/use-get.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Loaded } from '../ui/loaded.tsx';
@@ -19,7 +19,8 @@ export function OverviewPage(): VNode {
   const status = useGet<Status>('/status', LIVE_MS);
   const batches = useGet<BatchPage>('/batches?open=true', 5 * LIVE_MS).data?.batches ?? [];
   const { data, error } = status;
-  const about = data && `${plural(data.today.requests, 'request')} today, ${data.today.errors} failed. Days are UTC.`;
+  const about =
+    data && `${plural(data.today.requests, 'request')} today, ${count(data.today.errors)} failed. Days are UTC.`;
   const pulse = data && <Badge tone={error ? 'bad' : 'good'}>{error ? 'Not live' : 'Live'}</Badge>;
   return (
     <Page title="Overview" about={about} actions={pulse}>

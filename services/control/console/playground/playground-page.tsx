@@ -11,7 +11,7 @@ import { Verdict } from './verdict.tsx';
 export function PlaygroundPage(): VNode {
   const [trial, setTrial] = useState<Trial>();
   return (
-    <Page title="Playground" about="See where a prompt would go. It is sent to no model, and is not kept.">
+    <Page title="Playground" about="See where a prompt would go. It is neither answered nor kept.">
       <Loaded from={useGet<RouterView>('/router')}>
         {(router) => <PromptForm router={router} onTrial={setTrial} />}
       </Loaded>

@@ -12,6 +12,7 @@ import { Group } from '../forms/group.tsx';
 import { SCHEMAS } from '../forms/schemas.ts';
 import { TextField } from '../forms/text-field.tsx';
 import { call } from '../lib/api.ts';
+import { freshRouter } from '../lib/fresh-router.ts';
 import { patchBetween, withoutEmptyMaps } from '../lib/patch.ts';
 import { useGet } from '../lib/use-get.ts';
 import { ActionButton } from '../ui/action-button.tsx';
@@ -19,11 +20,12 @@ import { ReplayResult } from './replay-result.tsx';
 import { Rules } from './rules.tsx';
 import { modelNameOf } from './words.ts';
 
+const CHANGED_MEANWHILE = 'This profile was changed elsewhere meanwhile. Close it, and open it again.';
+
 interface Props {
   /** Absent for a new one. */
   name?: string;
   router: RouterView;
-  revision?: string;
   onDone(): void;
 }
 
@@ -35,7 +37,7 @@ function routesOf({ providers }: RouterView, models: readonly string[]): string[
 }
 
 /** A change is replayed against the decision log first, and only the very draft that was replayed can be saved. */
-export function ProfileForm({ name: given = '', router, revision, onDone }: Props): VNode {
+export function ProfileForm({ name: given = '', router, onDone }: Props): VNode {
   const before = own(router.profiles, given);
   const [name, setName] = useState(given);
   const [draft, setDraft] = useState<Partial<Profile>>(before ?? { local_model: '*' });
@@ -45,13 +47,16 @@ export function ProfileForm({ name: given = '', router, revision, onDone }: Prop
   const state = JSON.stringify([name, draft]);
   const report = replay?.of === state ? replay.report : undefined;
 
-  const write = (patch: object | null): Promise<void> =>
+  const write = (patch: object | null, revision?: string): Promise<void> =>
     call('PATCH', '/router/profiles', { profiles: { [name]: patch } }, { revision }).then(onDone);
   const submit = async (): Promise<void> => {
-    if (!before && own(router.profiles, name)) throw new Error(`There is already a profile ${name}.`);
+    const { data, revision } = await freshRouter();
+    if (JSON.stringify(own(data.profiles, name)) !== JSON.stringify(before)) {
+      throw new Error(before ? CHANGED_MEANWHILE : `There is already a profile ${name}. Choose another name.`);
+    }
     const patch = patchBetween(before ?? {}, draft);
-    if (report) return write({ ...patch, rules: patch.rules && draft.rules?.map(withoutEmptyMaps) });
-    const profiles = { ...router.profiles, [name]: draft };
+    if (report) return write({ ...patch, rules: patch.rules && draft.rules?.map(withoutEmptyMaps) }, revision);
+    const profiles = { ...data.profiles, [name]: draft };
     setReplay({ of: state, report: await call('POST', '/router/replay', { profiles }) });
   };
   const remove = before && (

@@ -72,13 +72,7 @@ export function ProfilesPage(): VNode {
             )}
             {(name || add) && (
               <Dialog title={name ? modelNameOf(name) : 'New profile'} onClose={close}>
-                <ProfileForm
-                  key={router.revision}
-                  name={name}
-                  router={view}
-                  revision={router.revision}
-                  onDone={close}
-                />
+                <ProfileForm key={`${name} ${router.revision}`} name={name} router={view} onDone={close} />
               </Dialog>
             )}
           </>

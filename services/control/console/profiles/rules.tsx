@@ -15,10 +15,12 @@ interface Props {
   onChange(rules: Rule[]): void;
 }
 
+const isAlways = ({ when }: Rule): boolean => Object.keys(when).length === 0;
+
 export function Rules({ rules = [], routes, onChange }: Props): VNode {
   const { rows, add } = useRows(rules, onChange);
   // A rule after one that always matches would never be tried.
-  const catchAll = rules.findIndex(({ when }) => Object.keys(when).length === 0);
+  const catchAll = rules.findIndex(isAlways);
   return (
     <>
       {rows.map(({ key, value, added, set, remove, move }, at) => (
@@ -31,7 +33,7 @@ export function Rules({ rules = [], routes, onChange }: Props): VNode {
               <IconButton icon="down" label="Move down" disabled={at === rows.length - 1} onClick={() => move(1)} />
               <IconButton icon="close" label="Remove the rule" onClick={remove} />
             </div>
-            <Group title={conditionsInWords(value.when)} open={added}>
+            <Group title={isAlways(value) ? 'No conditions' : conditionsInWords(value.when)} open={added}>
               {Object.entries(CONDITIONS).map(([name, label]) => (
                 <Field key={name} path={`when.${name}`} label={label} help="" placeholder="any" />
               ))}

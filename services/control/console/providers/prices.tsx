@@ -22,8 +22,9 @@ export function Prices({ prices = {}, onChange }: { prices?: ByModel; onChange(p
           <TextField required label="Model" value={model} onChange={(name) => set([name.trim(), price])} />
           <Fields schema={SCHEMAS.price} value={price} onChange={(next) => set([model, next])}>
             <Field path="input" label="Input" help="" />
-            <Field path="cache_read" label="Cached" help="" />
             <Field path="output" label="Output" help="" />
+            <Field path="cache_read" label="Cache read" help="" />
+            <Field path="cache_write" label="Cache write" help="" />
           </Fields>
           <IconButton icon="close" label={`Remove the price of ${model}`} onClick={remove} />
         </div>

@@ -11,6 +11,7 @@ import { SCHEMAS } from '../forms/schemas.ts';
 import { SelectField } from '../forms/select-field.tsx';
 import { TextField } from '../forms/text-field.tsx';
 import { call, path } from '../lib/api.ts';
+import { freshRouter } from '../lib/fresh-router.ts';
 import { patchBetween } from '../lib/patch.ts';
 import { ActionButton } from '../ui/action-button.tsx';
 import { Prices } from './prices.tsx';
@@ -21,11 +22,10 @@ interface Props {
   /** Absent for a new one. */
   name?: string;
   providers: Providers;
-  revision?: string;
   onDone(): void;
 }
 
-export function ProviderForm({ name: given, providers, revision, onDone }: Props): VNode {
+export function ProviderForm({ name: given, providers, onDone }: Props): VNode {
   const [before] = useState(given === undefined ? undefined : providers[given]);
   const [draft, setDraft] = useState<Partial<Providers[string]>>(before ?? { type: 'openai' });
   const [name, setName] = useState(given ?? '');
@@ -40,10 +40,10 @@ export function ProviderForm({ name: given, providers, revision, onDone }: Props
   };
   const save = async (): Promise<void> => {
     const api_key = key.trim() || undefined;
-    if (before) await call('PATCH', address, { ...patchBetween(before, draft), api_key });
-    else if (own(providers, name.trim())) throw new Error(`There is already a provider ${name}. Choose another name.`);
-    else await call('PUT', address, { ...draft, api_key }, { revision });
-    onDone();
+    if (before) return call('PATCH', address, { ...patchBetween(before, draft), api_key }).then(onDone);
+    const { data, revision } = await freshRouter();
+    if (own(data.providers, name.trim())) throw new Error(`There is already a provider ${name}. Choose another name.`);
+    return call('PUT', address, { ...draft, api_key }, { revision }).then(onDone);
   };
   const remove = before && (
     <ActionButton

@@ -61,7 +61,7 @@ export function ProvidersPage(): VNode {
             />
             {editing && (
               <Dialog title={editing.name ?? 'New provider'} onClose={close}>
-                <ProviderForm name={editing.name} providers={providers} revision={router.revision} onDone={close} />
+                <ProviderForm name={editing.name} providers={providers} onDone={close} />
               </Dialog>
             )}
           </div>

@@ -6,7 +6,7 @@ import { call, WRONG_KEY } from '../lib/api.ts';
 import { signIn } from '../lib/session.ts';
 import { Brand } from './brand.tsx';
 
-const HELP = 'It is in `keys/admin` in the data folder. After `npm start`, run `cat .turnout/data/keys/admin`.';
+const HELP = 'Turnout names its file when it starts. By default, that is `.turnout/data/keys/admin`.';
 
 export function SignIn(): VNode {
   const [typed, setTyped] = useState('');
