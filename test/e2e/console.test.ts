@@ -68,7 +68,8 @@ beforeAll(async () => {
   page.on('request', (request) => request.url().startsWith(scene.gateway.url) || mishaps.push(request.url()));
 }, INSTALL_MS);
 
-afterEach(async () => {
+afterEach(async ({ task }) => {
+  if (task.result?.state === 'fail') console.log(await page.locator('body').innerText());
   expect(mishaps).toEqual([]);
   expect(await page.locator('img[src=x], b:text-is("bold")').count()).toBe(0);
 });
@@ -208,7 +209,7 @@ test('a change to a profile is replayed before it can be saved, and leaves the r
   const route = field('Route').first();
   await route.fill('acme/big');
   await button('Replay before saving').click();
-  await shows(region('Replay'), 'Rerouted50 of');
+  await shows(region('Replay').getByRole('row'), `local/smallacme/big${MARKUP}50+$`);
   expect(await fileText('profiles.yaml')).toBe(PROFILES);
 
   await route.fill('small');

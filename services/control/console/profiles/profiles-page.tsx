@@ -4,13 +4,12 @@ import type { RouterView } from '../../routes/routing.ts';
 import { go, link, usePlace } from '../lib/place.ts';
 import { useGet } from '../lib/use-get.ts';
 import { Card } from '../ui/card.tsx';
-import { Dialog } from '../ui/dialog.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { Loaded } from '../ui/loaded.tsx';
 import { Page } from '../ui/page.tsx';
 import { RouteName } from '../ui/route-name.tsx';
 import { Table } from '../ui/table.tsx';
-import { ProfileForm } from './profile-form.tsx';
+import { ProfileDialog } from './profile-dialog.tsx';
 import { conditionsInWords, modelNameOf } from './words.ts';
 
 function profileCard([name, { rules, local_model, fallback, quality }]: [string, Profile]): VNode {
@@ -70,14 +69,10 @@ export function ProfilesPage(): VNode {
                 </Empty>
               </div>
             )}
-            {(name || add) && (
-              <Dialog title={name ? modelNameOf(name) : 'New profile'} onClose={close}>
-                <ProfileForm key={`${name} ${router.revision}`} name={name} router={view} onDone={close} />
-              </Dialog>
-            )}
           </>
         )}
       </Loaded>
+      {(name || add) && <ProfileDialog key={name} name={name} onClose={close} />}
     </Page>
   );
 }

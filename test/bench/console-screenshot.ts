@@ -1,0 +1,69 @@
+// Makes docs/console.png: the real starter model answers the local requests, and a simulated provider the others.
+import { readFile } from 'node:fs/promises';
+import { packagePath } from '../../libs/common/package-path.ts';
+import { readSettings } from '../../libs/config/settings.ts';
+import { startStarter } from '../../libs/setup/starter.ts';
+import { launchBrowser, signIn } from '../support/browser.ts';
+import { PROVIDER_KEY } from '../support/config-folder.ts';
+import { Gateway } from '../support/gateway.ts';
+import { startOwnRedis } from '../support/own-redis.ts';
+import { startProvider } from '../upstreams/provider.ts';
+
+const AT_ONCE = 3;
+const rules = [
+  { name: 'secrets stay local', when: { sensitive: true }, route: 'local' },
+  { name: 'hard work', when: { difficulty: ['hard'] }, route: 'simulated/big' },
+  { name: 'everything else', route: 'local' },
+];
+const clients = {
+  agents: { budget: { daily_usd: 0.1, monthly_usd: 2 } },
+  support: { budget: { daily_usd: 0.1, monthly_usd: 1 } },
+};
+
+const lines = (await readFile(packagePath('test/bench/short-requests.jsonl'), 'utf8')).trim().split('\n');
+const prompts: string[] = lines.map((_, at) => JSON.parse(lines[(at * 37) % lines.length]!).text);
+const redis = await startOwnRedis();
+const starter = await startStarter(readSettings({}, process.env), console.log);
+const provider = await startProvider({ key: PROVIDER_KEY });
+const browser = await launchBrowser();
+provider.script = { tokens: 64, delayMs: 900 };
+const gateway = await Gateway.start({
+  redisUrl: redis.url,
+  clients,
+  providers: { simulated: { upstream: provider } },
+  profiles: { profiles: { auto: { local_model: '*', rules } } },
+  env: { TURNOUT_LLAMA_SWAP_URL: starter.url, TURNOUT_LLAMA_SWAP_KEY: starter.key, TURNOUT_NODE_NAME: 'node-1' },
+});
+
+async function ask(at: number): Promise<void> {
+  const client = at % 3 === 0 ? 'support' : 'agents';
+  const response = await gateway.chat('auto', prompts[at % prompts.length], { max_tokens: 64 }, { client });
+  if (!response.ok) throw new Error(await response.text());
+  await response.text();
+}
+
+try {
+  await gateway.system('PUT', '/router/budget', { daily_usd: 0.25, monthly_usd: 5 });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 860 }, deviceScaleFactor: 1.5 });
+  await page.goto(`${gateway.url}/console`);
+  let sent = 0;
+  let shot: Promise<unknown> | undefined;
+  let done = false;
+  const shoot = async () => {
+    await signIn(page);
+    await page.getByRole('region', { name: 'Latest decisions' }).getByRole('table').waitFor();
+    await page.getByRole('region', { name: 'Routes today' }).getByRole('table').waitFor();
+    await page.screenshot({ path: packagePath('docs/console.png') });
+  };
+  const keepAsking = async () => {
+    while (!done) {
+      await ask(sent++);
+      if (sent >= prompts.length) shot ??= shoot().finally(() => (done = true));
+    }
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, keepAsking));
+  await shot;
+} finally {
+  await Promise.all([browser.close(), gateway.stop(), starter.stop(), provider.close()]);
+  await redis.stop();
+}
