@@ -9,6 +9,7 @@ import { Gateway } from '../support/gateway.ts';
 import { startOwnRedis } from '../support/own-redis.ts';
 import { startProvider } from '../upstreams/provider.ts';
 
+const REQUESTS = 70;
 const AT_ONCE = 3;
 const rules = [
   { name: 'secrets stay local', when: { sensitive: true }, route: 'local' },
@@ -16,8 +17,8 @@ const rules = [
   { name: 'everything else', route: 'local' },
 ];
 const clients = {
-  agents: { budget: { daily_usd: 0.1, monthly_usd: 2 } },
-  support: { budget: { daily_usd: 0.1, monthly_usd: 1 } },
+  agents: { budget: { daily_usd: 0.02, monthly_usd: 0.2 } },
+  support: { budget: { daily_usd: 0.01, monthly_usd: 0.1 } },
 };
 
 const lines = (await readFile(packagePath('test/bench/short-requests.jsonl'), 'utf8')).trim().split('\n');
@@ -26,7 +27,7 @@ const redis = await startOwnRedis();
 const starter = await startStarter(readSettings({}, process.env), console.log);
 const provider = await startProvider({ key: PROVIDER_KEY });
 const browser = await launchBrowser();
-provider.script = { tokens: 64, delayMs: 900 };
+provider.script = { tokens: 32, delayMs: 900 };
 const gateway = await Gateway.start({
   redisUrl: redis.url,
   clients,
@@ -37,13 +38,13 @@ const gateway = await Gateway.start({
 
 async function ask(at: number): Promise<void> {
   const client = at % 3 === 0 ? 'support' : 'agents';
-  const response = await gateway.chat('auto', prompts[at % prompts.length], { max_tokens: 64 }, { client });
+  const response = await gateway.chat('auto', prompts[at % prompts.length], { max_tokens: 32 }, { client });
   if (!response.ok) throw new Error(await response.text());
   await response.text();
 }
 
 try {
-  await gateway.system('PUT', '/router/budget', { daily_usd: 0.25, monthly_usd: 5 });
+  await gateway.system('PUT', '/router/budget', { daily_usd: 0.03, monthly_usd: 0.3 });
   const page = await browser.newPage({ viewport: { width: 1280, height: 860 }, deviceScaleFactor: 1.5 });
   await page.goto(`${gateway.url}/console`);
   let sent = 0;
@@ -58,7 +59,7 @@ try {
   const keepAsking = async () => {
     while (!done) {
       await ask(sent++);
-      if (sent >= prompts.length) shot ??= shoot().finally(() => (done = true));
+      if (sent >= REQUESTS) shot ??= shoot().finally(() => (done = true));
     }
   };
   await Promise.all(Array.from({ length: AT_ONCE }, keepAsking));

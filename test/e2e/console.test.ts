@@ -77,6 +77,7 @@ afterEach(async ({ task }) => {
 afterAll(() => browser?.close());
 
 test('the root leads a browser to a page that needs the admin key', async () => {
+  await scene.gateway.processes[0]!.logged(new RegExp(`^The console is at ${scene.gateway.url}/console, `));
   expect((await fetch(scene.gateway.url)).status).toBe(404);
   const response = await page.goto(scene.gateway.url);
   expect(response!.headers()['content-security-policy']).toMatch(/^default-src 'none'; script-src 'self';/);

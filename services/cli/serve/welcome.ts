@@ -17,13 +17,15 @@ function connectAdvice(configDir: string): string[] {
 
 /** What a person reads when the gateway is up. The key itself goes only to a terminal, never into a log. */
 export function welcome({ host, roles, url, clientKey }: Running, toTerminal: boolean): string {
-  const lines = ['', `Turnout is listening on ${url}`];
   const { settings, fleet } = host;
   const config = fleet.link.config.current;
   const { census } = fleet.link.presence;
   const client = config?.clients.find(({ name }) => name === 'default');
-  if (!roles.includes('ingress') || !config || !client || !clientKey)
-    return `${lines.join('\n')} as ${roles.join(', ')}`;
+  const callable = roles.includes('ingress') && config && client && clientKey;
+  const lines = ['', `Turnout is listening on ${url}${callable ? '' : ` as ${roles.join(', ')}`}`];
+  if (roles.includes('control'))
+    lines.push(`The console is at ${url}/console, and its key in ${settings.keyFiles.admin}`);
+  if (!callable) return lines.join('\n');
 
   for (const [name, check] of host.checks) {
     const complaint = check();
