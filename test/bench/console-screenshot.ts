@@ -7,9 +7,10 @@ import { launchBrowser, signIn } from '../support/browser.ts';
 import { PROVIDER_KEY } from '../support/config-folder.ts';
 import { Gateway } from '../support/gateway.ts';
 import { startOwnRedis } from '../support/own-redis.ts';
+import { until } from '../support/until.ts';
 import { startProvider } from '../upstreams/provider.ts';
 
-const REQUESTS = 70;
+const REQUESTS = 66;
 const AT_ONCE = 3;
 const rules = [
   { name: 'secrets stay local', when: { sensitive: true }, route: 'local' },
@@ -45,25 +46,26 @@ async function ask(at: number): Promise<void> {
 
 try {
   await gateway.system('PUT', '/router/budget', { daily_usd: 0.03, monthly_usd: 0.3 });
-  const page = await browser.newPage({ viewport: { width: 1280, height: 860 }, deviceScaleFactor: 1.5 });
-  await page.goto(`${gateway.url}/console`);
   let sent = 0;
-  let shot: Promise<unknown> | undefined;
-  let done = false;
-  const shoot = async () => {
-    await signIn(page);
-    await page.getByRole('region', { name: 'Latest decisions' }).getByRole('table').waitFor();
-    await page.getByRole('region', { name: 'Routes today' }).getByRole('table').waitFor();
-    await page.screenshot({ path: packagePath('docs/console.png') });
-  };
   const keepAsking = async () => {
-    while (!done) {
-      await ask(sent++);
-      if (sent >= REQUESTS) shot ??= shoot().finally(() => (done = true));
-    }
+    while (sent < REQUESTS) await ask(sent++);
   };
   await Promise.all(Array.from({ length: AT_ONCE }, keepAsking));
-  await shot;
+  await until('all are on record', async () => (await gateway.decisions()).length === REQUESTS);
+
+  const page = await browser.newPage({ viewport: { width: 1280, height: 940 }, deviceScaleFactor: 1.2 });
+  await page.goto(`${gateway.url}/console`);
+  // Long answers keep the node at work while the picture is taken.
+  for (let at = 0; at < AT_ONCE; at++) {
+    const long = { max_tokens: 2000, ignore_eos: true };
+    gateway.chat('starter', `Tell story ${at}.`, long, { client: 'agents' }).catch(() => undefined);
+  }
+  await signIn(page);
+  await page.getByText('2 of 2').waitFor();
+  for (const name of ['Routes today', 'Latest decisions']) {
+    await page.getByRole('region', { name }).getByRole('table').waitFor();
+  }
+  await page.screenshot({ path: packagePath('docs/console.png') });
 } finally {
   await Promise.all([browser.close(), gateway.stop(), starter.stop(), provider.close()]);
   await redis.stop();

@@ -10,7 +10,7 @@ export const plural = (value: number, noun: string, nouns = `${noun}s`): string 
 
 /** To the cent, and to two digits where that would hide an amount. */
 export function usd(amount: number): string {
-  const small = amount !== 0 && Math.abs(amount) < 0.1;
+  const small = Math.abs(amount) < 0.1 && amount !== Number(amount.toFixed(2));
   const digits = small ? { maximumSignificantDigits: 2, minimumSignificantDigits: 2 } : {};
   return amount.toLocaleString('en-US', { style: 'currency', currency: 'USD', ...digits });
 }

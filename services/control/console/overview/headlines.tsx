@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { Status } from '../../routes/status.ts';
-import { duration, NONE, percent, usd } from '../lib/format.ts';
+import { count, duration, NONE, percent, usd } from '../lib/format.ts';
 import { link } from '../lib/place.ts';
 import { Bar } from '../ui/bar.tsx';
 import { BudgetBar } from '../ui/budget-bar.tsx';
@@ -32,7 +32,11 @@ export function Headlines({ status: { spend, today, month, saving_against, laten
       <Stat
         label="Median latency"
         value={latency ? duration(latency.p50_ms) : NONE}
-        note={latency ? `95% within ${duration(latency.p95_ms)}, in the last 15 minutes` : 'No live request lately'}
+        note={
+          latency
+            ? `95% within ${duration(latency.p95_ms)}, of the last ${count(latency.requests)} requests`
+            : 'No live request among the latest'
+        }
       />
     </div>
   );
