@@ -9,18 +9,15 @@ const tool = (command: string, packages: Program['packages']): Program => ({
   advice: `Put ${command} on PATH, and run the tests again.`,
 });
 
+const PROMETHEUS = { brew: 'prometheus', 'apt-get': 'prometheus', apk: 'prometheus' };
+
 const PROGRAMS = {
   redis: REDIS,
   openssl: tool('openssl', { conda: 'openssl', brew: 'openssl', 'apt-get': 'openssl', dnf: 'openssl', apk: 'openssl' }),
   wrk: tool('wrk', { brew: 'wrk', 'apt-get': 'wrk', apk: 'wrk' }),
-  prometheus: tool('prometheus', {
-    conda: 'prometheus',
-    brew: 'prometheus',
-    'apt-get': 'prometheus',
-    apk: 'prometheus',
-  }),
-  // conda-forge's Prometheus comes without it.
-  promtool: tool('promtool', { brew: 'prometheus', 'apt-get': 'promtool', apk: 'prometheus' }),
+  // conda-forge's build is old, and lacks promtool.
+  prometheus: tool('prometheus', PROMETHEUS),
+  promtool: tool('promtool', PROMETHEUS),
   compose: {
     ...tool('docker-compose', { conda: 'docker-compose', brew: 'docker-compose' }),
     isRecentEnough: (version: string) => Number(/(\d+)\./.exec(version)?.[1]) >= 2,
