@@ -46,10 +46,11 @@ tests:
           - exp_labels: { severity: critical, role: batcher }
             exp_annotations: { summary: No process has the role batcher any more. }
 
-  - name: one node leaves, one loses its server, and one restarts
+  - name: one node leaves, one loses its server, one restarts, and a pod is scaled away
     interval: 1m
     input_series:
       - { series: 'turnout_node_up{node="gone"}', values: 1x2 stale }
+      - { series: 'turnout_node_up{node="gpu-node-5d7f"}', values: 1x2 stale }
       - { series: 'turnout_node_up{node="down"}', values: 1x2 0x10 }
       - { series: 'turnout_node_up{node="back"}', values: 1x2 stale 0 1x10 }
     alert_rule_test:
@@ -108,7 +109,8 @@ tests:
         alertname: TurnoutNodeSwapping
         exp_alerts:
           - exp_labels: { severity: warning, node: a }
-            exp_annotations: { summary: "The node a loads over two models a minute. Add a node, or route to fewer models." }
+            exp_annotations:
+              { summary: "The node a loads over two models a minute. Add a node, or route to fewer models." }
 
   - name: a batch stalls
     interval: 1m

@@ -31,8 +31,10 @@ groups:
           summary: "{{ $labels.instance }} has a fault in its {{ $labels.check }}. Its /ready names the cause."
 
       - alert: TurnoutNodeDown
-        # A node that has left the fleet has no series.
-        expr: max by (node) (max_over_time(turnout_node_up[1h])) >= 0 unless max by (node) (turnout_node_up) == 1
+        # A node that has left the fleet has no series. Kubernetes' gpu-node pods are meant to come and go.
+        expr: |
+          max by (node) (turnout_node_up or max_over_time(turnout_node_up{node!~"gpu-node-.*"}[1h]))
+            unless max by (node) (turnout_node_up) == 1
         for: 5m
         labels: { severity: warning }
         annotations:

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { parse, stringify } from 'yaml';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { parse, stringify } from 'yaml';
 import { DASHBOARDS } from '../../deploy/grafana/source/dashboards.ts';
 import { packagePath } from '../../libs/common/package-path.ts';
 import { chatLines, submit } from '../e2e/batch-support.ts';

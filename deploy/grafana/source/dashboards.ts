@@ -120,7 +120,10 @@ const nodes = dashboard('nodes', 'nodes and lanes', [
     title: "Prompt tokens from the node's cache",
     unit: 'percentunit',
     queries: {
-      '{{node}}': share(rate('node_prompt_tokens_total{cache="hit"}', 'node'), rate('node_prompt_tokens_total', 'node')),
+      '{{node}}': share(
+        rate('node_prompt_tokens_total{cache="hit"}', 'node'),
+        rate('node_prompt_tokens_total', 'node'),
+      ),
     },
   }),
   stack({

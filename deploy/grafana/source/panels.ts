@@ -31,7 +31,13 @@ function filled<P extends timeseries.PanelBuilder | stat.PanelBuilder | bargauge
   panel.title(title).datasource(DATASOURCE).unit(unit);
   if (description) panel.description(description);
   for (const [index, [legend, expr]] of Object.entries(queries).entries()) {
-    panel.withTarget(new DataqueryBuilder().refId(String.fromCharCode(65 + index)).expr(expr).legendFormat(legend)[when]());
+    panel.withTarget(
+      new DataqueryBuilder()
+        .refId(String.fromCharCode(65 + index))
+        .expr(expr)
+        .legendFormat(legend)
+        [when](),
+    );
   }
   const steps = [
     { value: null, color: alarms ? 'green' : 'blue' },
