@@ -9,8 +9,15 @@ spec:
     matchLabels: { app.kubernetes.io/name: turnout, app.kubernetes.io/component: executor }
   template:
     metadata:
-      labels: { app.kubernetes.io/name: turnout, app.kubernetes.io/component: executor }
+      labels:
+        app.kubernetes.io/name: turnout
+        app.kubernetes.io/component: executor
+        turnout/volume: shared
     spec:
+      affinity:
+        podAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - { topologyKey: kubernetes.io/hostname, labelSelector: { matchLabels: { turnout/volume: shared } } }
       terminationGracePeriodSeconds: 80
       automountServiceAccountToken: false
       enableServiceLinks: false

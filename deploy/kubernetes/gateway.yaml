@@ -1,10 +1,11 @@
-# The configuration folder and the data folder, which several pods share.
+# The configuration folder and the data folder. The pods that share them stay on one machine, as several append to
+# one file, and NFS loses such writes.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
   name: turnout
 spec:
-  accessModes: [ReadWriteMany]
+  accessModes: [ReadWriteOnce]
   resources: { requests: { storage: 20Gi } }
 ---
 # Roles in one process hand work over without Redis, so a live request meets these three together.
@@ -18,8 +19,15 @@ spec:
     matchLabels: { app.kubernetes.io/name: turnout, app.kubernetes.io/component: ingress }
   template:
     metadata:
-      labels: { app.kubernetes.io/name: turnout, app.kubernetes.io/component: ingress }
+      labels:
+        app.kubernetes.io/name: turnout
+        app.kubernetes.io/component: ingress
+        turnout/volume: shared
     spec:
+      affinity:
+        podAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - { topologyKey: kubernetes.io/hostname, labelSelector: { matchLabels: { turnout/volume: shared } } }
       terminationGracePeriodSeconds: 80
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -63,15 +71,6 @@ spec:
   selector: { app.kubernetes.io/name: turnout, app.kubernetes.io/component: ingress }
   ports: [{ name: http, port: 8080 }]
 ---
-apiVersion: policy/v1
-kind: PodDisruptionBudget
-metadata:
-  name: ingress
-spec:
-  maxUnavailable: 1
-  selector:
-    matchLabels: { app.kubernetes.io/name: turnout, app.kubernetes.io/component: ingress }
----
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -82,8 +81,15 @@ spec:
     matchLabels: { app.kubernetes.io/name: turnout, app.kubernetes.io/component: batcher }
   template:
     metadata:
-      labels: { app.kubernetes.io/name: turnout, app.kubernetes.io/component: batcher }
+      labels:
+        app.kubernetes.io/name: turnout
+        app.kubernetes.io/component: batcher
+        turnout/volume: shared
     spec:
+      affinity:
+        podAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - { topologyKey: kubernetes.io/hostname, labelSelector: { matchLabels: { turnout/volume: shared } } }
       terminationGracePeriodSeconds: 80
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -128,8 +134,15 @@ spec:
     matchLabels: { app.kubernetes.io/name: turnout, app.kubernetes.io/component: control }
   template:
     metadata:
-      labels: { app.kubernetes.io/name: turnout, app.kubernetes.io/component: control }
+      labels:
+        app.kubernetes.io/name: turnout
+        app.kubernetes.io/component: control
+        turnout/volume: shared
     spec:
+      affinity:
+        podAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - { topologyKey: kubernetes.io/hostname, labelSelector: { matchLabels: { turnout/volume: shared } } }
       terminationGracePeriodSeconds: 80
       automountServiceAccountToken: false
       enableServiceLinks: false

@@ -5,6 +5,7 @@ import { parse, stringify } from 'yaml';
 import { DASHBOARDS } from '../../deploy/grafana/source/dashboards.ts';
 import { packagePath } from '../../libs/common/package-path.ts';
 import { chatLines, submit } from '../e2e/batch-support.ts';
+import { PRICES } from '../support/config-folder.ts';
 import { INSTALL_MS, program } from '../support/programs.ts';
 import { until } from '../support/until.ts';
 import { useGateway } from '../support/use-gateway.ts';
@@ -27,7 +28,8 @@ beforeAll(async () => {
 
 const scene = useGateway({
   node: { models: ['small', 'other'], slots: 2 },
-  clients: { app: { budget, calibrate: true }, evals: { cache: {} }, broke: { budget: { daily_usd: 0 } } },
+  acme: { prices: { big: PRICES, broken: PRICES } },
+  clients: { app: { budget, calibrate: true }, evals: { cache: {} }, broke: { budget: { daily_usd: 0.0001 } } },
   profiles: {
     calibration: { sample_rate: 1, daily_usd: 1 },
     profiles: { auto: { local_model: 'small', rules, fallback: ['acme/big'] } },
@@ -49,7 +51,7 @@ async function burst(n: number): Promise<void> {
     gateway.chat('other', `Good morning, ${n}`),
     gateway.chat('acme/big', 'The same again', {}, { client: 'evals' }),
     gateway.chat('acme/big', 'Hi', {}, { client: 'broke' }),
-    gateway.chat('acme/big', 'Break down'),
+    gateway.chat('acme/broken', 'Break down'),
     gateway.chat('auto', 'Hi', {}, { client: 'stranger' }),
   ]);
   await Promise.all(responses.map((response) => response.text()));
@@ -69,7 +71,7 @@ test('under load, every query of every panel has data in a real Prometheus', { t
   await gateway.configure({ files: { 'clients.yaml': stringify({ budget, clients }) } });
   node.script = { delayMs: 60 };
   provider.script = ({ raw }) =>
-    raw.includes('Break down') ? { error: { status: 501 } } : { delayMs: 200, text: '{"winner": "A"}' };
+    raw.includes('Break down') ? { error: { status: 401 } } : { delayMs: 200, text: '{"winner": "A"}' };
   const prometheus = await startPrometheus(programs.prometheus, [new URL(gateway.url).host], ALERTS);
   onTestFinished(prometheus.stop);
 
@@ -90,9 +92,9 @@ test('under load, every query of every panel has data in a real Prometheus', { t
   let round = 0;
   const allHaveData = async (): Promise<boolean> => {
     await burst(round++);
-    // Calibration waits for a node that has nothing else to do.
     const found = await Promise.all(blank.map(hasData));
     blank = blank.filter((_, index) => !found[index]);
+    // Calibration waits for a node that has nothing else to do.
     if (!blank.some(({ expr }) => expr.includes('batch'))) await batches[0]!.order('cancel');
     return blank.length === 0;
   };
