@@ -1,4 +1,5 @@
 import { readSettings } from '../../libs/config/settings.ts';
+import { LLAMA_SERVER } from '../../libs/setup/llama-server.ts';
 import { ensureProgram, type Program } from '../../libs/setup/program.ts';
 import { REDIS } from '../../libs/setup/redis.ts';
 
@@ -13,6 +14,7 @@ const PROMETHEUS = { brew: 'prometheus', 'apt-get': 'prometheus', apk: 'promethe
 
 const PROGRAMS = {
   redis: REDIS,
+  llamaServer: LLAMA_SERVER,
   openssl: tool('openssl', { conda: 'openssl', brew: 'openssl', 'apt-get': 'openssl', dnf: 'openssl', apk: 'openssl' }),
   wrk: tool('wrk', { brew: 'wrk', 'apt-get': 'wrk', apk: 'wrk' }),
   // conda-forge's build is old, and lacks promtool.
