@@ -41,7 +41,15 @@ function dependenciesAreStale({ withDevTools }) {
 function install() {
   console.error('Installing dependencies with npm ci');
   // No dependency needs its install script, and onnxruntime-node's would download CUDA libraries.
-  const args = ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
+  const args = [
+    'ci',
+    '--no-global',
+    '--include=dev',
+    '--ignore-scripts',
+    '--no-audit',
+    '--no-fund',
+    '--loglevel=error',
+  ];
   run('npm', args, 'The dependencies could not be installed. Fix what npm reports above, and try again.');
 }
 

@@ -47,6 +47,7 @@ async function checkServe(): Promise<void> {
     const answer = JSON.parse(execFileSync('sh', ['-c', `${curl} --silent --show-error`], { encoding: 'utf8' }));
     assert.match(answer.choices[0].message.content, /\w/);
     const ready: any = await (await fetch(new URL('/ready', curl.split(' ')[1]))).json();
+    assert.equal((await fetch(new URL('/console/main.js', curl.split(' ')[1]))).status, 200);
     assert.equal(ready.status, 'ready', JSON.stringify(ready));
   } finally {
     server.kill();

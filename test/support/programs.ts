@@ -17,12 +17,13 @@ const PROGRAMS = {
   llamaServer: LLAMA_SERVER,
   openssl: tool('openssl', { conda: 'openssl', brew: 'openssl', 'apt-get': 'openssl', dnf: 'openssl', apk: 'openssl' }),
   wrk: tool('wrk', { brew: 'wrk', 'apt-get': 'wrk', apk: 'wrk' }),
+  chromium: tool('chromium', { 'apt-get': 'chromium', dnf: 'chromium', apk: 'chromium' }),
   // conda-forge's build is old, and lacks promtool.
   prometheus: tool('prometheus', PROMETHEUS),
   promtool: tool('promtool', PROMETHEUS),
   compose: {
     ...tool('docker-compose', { conda: 'docker-compose', brew: 'docker-compose' }),
-    isRecentEnough: (version: string) => Number(/(\d+)\./.exec(version)?.[1]) >= 2,
+    isRecentEnough: (version: string) => !/version 1\./.test(version),
   },
 };
 
