@@ -23,8 +23,8 @@ function npm(...args: string[]): string {
   return execFileSync('npm', [...args, '--loglevel=error'], { cwd: home, env, encoding: 'utf8' }).trim();
 }
 
-const spec =
-  source === 'git' ? `git+${pathToFileURL(packagePath())}` : `./${npm('pack', '--ignore-scripts', packagePath())}`;
+const from = source === 'git' ? [`git+${pathToFileURL(packagePath())}`] : ['--ignore-scripts', packagePath()];
+const spec = `./${npm('pack', ...from)}`;
 npm('install', '--global', '--prefix', home, '--prefer-offline', '--no-audit', '--no-fund', spec);
 
 // The programs and models that the tests have installed are used again, to save their download.
@@ -34,6 +34,7 @@ const env = {
   HOME: home,
   PATH: [...folders, process.env.PATH].join(delimiter),
   TURNOUT_CACHE_DIR: readSettings({}, process.env).cacheDir,
+  TURNOUT_LOG_LEVEL: 'warn',
   TURNOUT_LISTEN: '127.0.0.1:0',
 };
 
@@ -59,7 +60,7 @@ async function checkServe(): Promise<void> {
 function checkBatch(): void {
   writeFileSync(join(home, 'in.jsonl'), '{"prompt": "Name a colour."}\n{"prompt": "Name a fruit."}\n');
   const args = ['batch', 'run', 'in.jsonl', '-o', 'out.jsonl', '--max-tokens', '8'];
-  execFileSync('turnout', args, { cwd: home, env: { ...env, TURNOUT_HOME: join(home, 'unused so far') } });
+  execFileSync('turnout', args, { cwd: home, env: { ...env, TURNOUT_HOME: join(home, 'second home') } });
   const results = readFileSync(join(home, 'out.jsonl'), 'utf8').trim().split('\n');
   assert.equal(results.length, 2);
   for (const result of results) assert.match(JSON.parse(result).response.body.choices[0].message.content, /\w/);

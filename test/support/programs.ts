@@ -1,3 +1,5 @@
+import { mkdir } from 'node:fs/promises';
+import { withFolderLock } from '../../libs/common/folder-lock.ts';
 import { readSettings } from '../../libs/config/settings.ts';
 import { LLAMA_SERVER } from '../../libs/setup/llama-server.ts';
 import { ensureProgram, type Program } from '../../libs/setup/program.ts';
@@ -31,6 +33,9 @@ const PROGRAMS = {
 export const INSTALL_MS = 300_000;
 
 /** The path of a program that only tests need, which is installed if it is missing. */
-export function program(name: keyof typeof PROGRAMS): Promise<string> {
-  return ensureProgram(PROGRAMS[name], readSettings({}, process.env).programsDir, console.log);
+export async function program(name: keyof typeof PROGRAMS): Promise<string> {
+  const { programsDir } = readSettings({}, process.env);
+  await mkdir(programsDir, { recursive: true });
+  // Test files run side by side, and apt-get fails while another one is at work.
+  return withFolderLock(programsDir, () => ensureProgram(PROGRAMS[name], programsDir, console.log));
 }
