@@ -26,6 +26,7 @@ export function throughTurnout(redisUrl: string, url: string) {
     await stop();
 
     const refusedCalls = await gateway.metric('upstream_calls_total', { result: 'rate_limited' });
-    return { loadedByProbes, mixed: { ...mixed, loads }, pool, starved, refusedCalls };
+    const errors = new Set((await gateway.decisions()).flatMap(({ error }) => error ?? []));
+    return { errors, loadedByProbes, mixed: { ...mixed, loads }, pool, starved, refusedCalls };
   });
 }
