@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { keyOf } from '../support/config-folder.ts';
 import { until } from '../support/until.ts';
 import { useGateway } from '../support/use-gateway.ts';
+import { startNode } from '../upstreams/node.ts';
 import { chatLine, chatLines, idsOf, jsonl, submit } from './batch-support.ts';
 
 const scene = useGateway({
@@ -244,4 +245,19 @@ test('a background response is queued, answered, and can be cancelled and delete
   scene.node.script = { delayMs: 500 };
   const second = await responses.create({ model: 'auto', input: 'Hi', background: true });
   expect((await responses.cancel(second.id)).status).toBe('cancelled');
+});
+
+test('while the node is away its lines wait, and none goes to the provider', async () => {
+  const sent = callsSince(scene.provider);
+  const port = Number(new URL(scene.node.url).port);
+  await scene.node.close();
+  const job = await submit(scene.gateway, chatLines(10, 'auto'), { metadata: { max_usd: '1' } });
+  await job.reaches(
+    'says why it waits, or ends',
+    ({ waiting, status }) => waiting.length > 0 || status === 'completed',
+  );
+  scene.node = await startNode({ port, preload: ['small'] });
+
+  expect((await job.ended()).batch.turnout.routes['local/small']?.lines).toBe(10);
+  expect(sent()).toBe(0);
 });
