@@ -6,6 +6,7 @@ export const LONGEST_RETRY_MS = 10_000;
 const UNSENT = { afterMs: 50, times: 200 };
 const LOST_TIMES = 2;
 const CROWDED_TIMES = 2;
+const DROPPED_TIMES = 3;
 /** How many other nodes are tried after a failure on one. */
 const OTHER_NODES = 3;
 /** A provider that states its limits is paced, so a refusal is a slip that the next try avoids. */
@@ -31,6 +32,7 @@ export type Step = { kind: 'retry'; afterMs: number } | { kind: 'next' } | { kin
 /** How many more tries a route gets for this kind of setback. */
 function retries({ setback, local, elsewhere, paced, hasNext }: Situation): number {
   if (setback.problem.code === 'node_full' || setback.problem.code === 'node_busy') return Infinity;
+  if (setback.problem.code === 'node_dropped') return DROPPED_TIMES;
   // It died with its neighbours, and gets the pool to itself now.
   if (setback.problem.code === 'upstream_context_full' && local) return CROWDED_TIMES;
   switch (setback.kind) {

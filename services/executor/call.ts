@@ -28,6 +28,12 @@ const NODE_FULL: Failure = {
   problem: { status: 429, code: 'node_full', message: "llama-swap's concurrency limit is reached.", retryAfterMs: 100 },
 };
 
+/** Under load, llama-swap now and then answers with an empty 502 at once, though its model is well. */
+const NODE_DROPPED: Failure = {
+  kind: 'unavailable',
+  problem: { status: 502, code: 'node_dropped', message: 'The local server lost the connection to its model.' },
+};
+
 function transportFailure(route: string, error: NodeJS.ErrnoException): Failure {
   const problem = TIMEOUT_CODES.includes(error.code ?? '')
     ? { status: 504, code: 'upstream_timeout', message: `${route} was silent for longer than its timeout.` }
@@ -118,6 +124,10 @@ export class Call implements Dispatcher.DispatchHandler {
 
   onResponseStart(_controller: Dispatcher.DispatchController, status: number, headers: HeaderValues): void {
     if (status < 200) return;
+    if (status === 502 && this.#plan.heard && headers['content-length'] === '0') {
+      this.#fail(NODE_DROPPED);
+      return;
+    }
     const reader = this.#plan.exchange.read(status, headers);
     const limits = readLimits(headers, this.#sentAt ?? Date.now());
     this.#reply = { reader, status, cacheControl: headers['cache-control']?.toString(), limits };

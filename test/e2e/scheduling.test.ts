@@ -132,6 +132,12 @@ describe('one node', () => {
     expect([await statuses(large('hidden')), node.counters.killed]).toEqual([[200], 4]);
   });
 
+  test("llama-swap's empty 502 is tried again on the same node", async () => {
+    scene.node.next({ error: { status: 502, body: '', headers: { 'content-length': '0' } } });
+    const response = await scene.gateway.chat('auto');
+    expect([response.status, response.headers.get('x-sibyl-route')]).toEqual([200, expect.stringMatching(/^local/)]);
+  });
+
   test("llama-swap's own limit is learned, and no caller sees its 429", async () => {
     const { gateway, node } = scene;
     node.script = { delayMs: 30 };
