@@ -53,7 +53,7 @@ try {
   await Promise.all(Array.from({ length: AT_ONCE }, keepAsking));
   await until('all are on record', async () => (await gateway.decisions()).length === REQUESTS);
 
-  const page = await browser.newPage({ viewport: { width: 1280, height: 940 }, deviceScaleFactor: 1.2 });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 940 }, deviceScaleFactor: 1.1 });
   await page.goto(`${gateway.url}/console`);
   // Long answers keep the node at work while the picture is taken.
   for (let at = 0; at < AT_ONCE; at++) {
