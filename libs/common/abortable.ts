@@ -1,8 +1,9 @@
+import type { Signal } from './cancellation.ts';
 /**
  * A wait that ends with the signal's reason when it aborts. `begin` starts the wait and returns how to give it up.
  */
 export function abortable<T>(
-  signal: AbortSignal,
+  signal: Signal,
   begin: (resolve: (value: T) => void, reject: (error: unknown) => void) => () => void,
 ): Promise<T> {
   return new Promise((resolve, reject) => {
@@ -22,7 +23,7 @@ export function abortable<T>(
   });
 }
 
-export function sleep(ms: number, signal: AbortSignal): Promise<void> {
+export function sleep(ms: number, signal: Signal): Promise<void> {
   return abortable(signal, (resolve) => {
     const timer = setTimeout(resolve, ms);
     return () => clearTimeout(timer);

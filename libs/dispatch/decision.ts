@@ -9,6 +9,15 @@ import type { Attempted, Job, Outcome } from './types.ts';
 const MAX_NAME_CHARS = 200;
 const MAX_ERROR_CHARS = 300;
 
+let lastSecond = { start: Number.NaN, text: '' };
+
+/** `toISOString`, which is slow, is called once a second. */
+function isoTime(ms: number): string {
+  const start = ms - (ms % 1000);
+  if (start !== lastSecond.start) lastSecond = { start, text: new Date(start).toISOString().slice(0, -4) };
+  return `${lastSecond.text}${`${ms - start}`.padStart(3, '0')}Z`;
+}
+
 function sum(attempts: readonly Attempted[], amount: (usage: Usage) => number): number | undefined {
   return attempts.reduce((total, { usage }) => total + (usage ? amount(usage) : 0), 0) || undefined;
 }
@@ -50,7 +59,7 @@ export function decisionOf(job: Job, outcome: Outcome, now: number): Decision {
   const { attempts, opening, setback, cache, plan = opening?.plan } = outcome;
   const sent = attempts.filter(({ record }) => record.result !== 'unsent');
   return {
-    time: new Date(job.startedAt).toISOString(),
+    time: isoTime(job.startedAt),
     client: job.client.name,
     endpoint: job.request.path.replace(/\?.*/, '').slice(0, MAX_NAME_CHARS),
     requested: job.request.facts.model.slice(0, MAX_NAME_CHARS),

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { Cancellation } from '../common/cancellation.ts';
 import { GatewayError } from '../common/gateway-error.ts';
 import type { Client } from '../config/schemas/clients.ts';
 import type { Host } from '../host/host.ts';
@@ -46,30 +47,22 @@ export async function ownCall(host: Host, call: OwnCall): Promise<Outcome & { re
     }));
   }
 
-  const patience = new AbortController();
-  const stop = (): void => patience.abort(call.signal.reason);
-  let timer = setTimeout(() => patience.abort(NO_SLOT), waitMs);
-  const onStart = (): void => {
-    clearTimeout(timer);
-    timer = setTimeout(() => patience.abort(TOO_SLOW), runMs);
-  };
-  if (call.signal.aborted) stop();
-  call.signal.addEventListener('abort', stop);
-  const startedAt = Date.now();
-  const times = { startedAt, deadline: startedAt + waitMs + runMs };
-  const job: Job = {
-    id,
-    class: call.class,
-    client,
-    config,
-    hint: 'auto',
-    request,
-    ...times,
-    signal: patience.signal,
-    onStart,
-  };
-  const outcome = await host.dispatcher().run(job, () => undefined, plan);
-  clearTimeout(timer);
-  call.signal.removeEventListener('abort', stop);
+  const outcome = await Cancellation.within(call.signal, (signal) => {
+    signal.abortIn(waitMs, NO_SLOT);
+    const startedAt = Date.now();
+    const job: Job = {
+      id,
+      class: call.class,
+      client,
+      config,
+      hint: 'auto',
+      request,
+      startedAt,
+      deadline: startedAt + waitMs + runMs,
+      signal,
+      onStart: () => signal.abortIn(runMs, TOO_SLOW),
+    };
+    return host.dispatcher().run(job, () => undefined, plan);
+  });
   return { ...outcome, request };
 }

@@ -1,3 +1,4 @@
+import type { Signal } from '../common/cancellation.ts';
 import { Routine } from '../common/routine.ts';
 import { outageOf } from '../fleet/census.ts';
 import { Claims } from '../fleet/claims.ts';
@@ -21,7 +22,7 @@ export interface Terms {
   patienceMs: number;
   /** How long it may be busy, after which the next route is tried. */
   limitMs?: number;
-  signal: AbortSignal;
+  signal: Signal;
   /** The place is needed for a live request. */
   recalled(): void;
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { excerpt } from '../classify/excerpt.ts';
+import { Cancellation } from '../common/cancellation.ts';
 import { GatewayError } from '../common/gateway-error.ts';
 import type { Link } from '../fleet/link.ts';
 import type { Nanos } from '../pricing/types.ts';
@@ -17,7 +18,7 @@ import { providerPause } from './pauses.ts';
 import type { Judge } from './tier-picker.ts';
 import type { Job, Outcome } from './types.ts';
 
-const TOO_SLOW = { status: 504, code: 'timeout', message: 'The tier judge did not answer in time.' };
+const TOO_SLOW = new GatewayError({ status: 504, code: 'timeout', message: 'The tier judge did not answer in time.' });
 
 /** A batch asks about many lines at once and is in no hurry, so its calls may queue this long before their time runs. */
 const BATCH_QUEUE_MS = 600_000;
@@ -60,21 +61,16 @@ export class TierJudge {
     if (routes.length === 0) return undefined;
 
     const timeoutMs = router.spec.judge.timeout_seconds * 1000;
-    const late = new AbortController();
     const queueMs = job.batch ? BATCH_QUEUE_MS : 0;
-    const abortIn = (ms: number): NodeJS.Timeout => setTimeout(() => late.abort(new GatewayError(TOO_SLOW)), ms);
-    let timer = abortIn(queueMs + timeoutMs);
-    const restart = (): void => {
-      clearTimeout(timer);
-      timer = abortIn(timeoutMs);
-    };
-    const signal = AbortSignal.any([job.signal, late.signal]);
     const deadline = Math.min(job.deadline, Date.now() + queueMs + timeoutMs);
-    const { attempts, bytes, setback } = await this.#run(
-      { ...job, id: randomUUID(), request, startedAt: Date.now(), deadline, signal, onStart: job.batch && restart },
-      { rule: 'tier judge', routes, removed: [], localWaitMs: 0 },
-    );
-    clearTimeout(timer);
+    const { attempts, bytes, setback } = await Cancellation.within(job.signal, (signal) => {
+      signal.abortIn(queueMs + timeoutMs, TOO_SLOW);
+      const onStart = job.batch && ((): void => signal.abortIn(timeoutMs, TOO_SLOW));
+      return this.#run(
+        { ...job, id: randomUUID(), request, startedAt: Date.now(), deadline, signal, onStart },
+        { rule: 'tier judge', routes, removed: [], localWaitMs: 0 },
+      );
+    });
     onCost?.(costOf(attempts));
     if (setback) throw new Error(`its call ended with status ${setback.problem.status}`);
 

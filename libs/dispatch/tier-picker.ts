@@ -1,4 +1,5 @@
 import { excerpt, GAP } from '../classify/excerpt.ts';
+import { Cancellation } from '../common/cancellation.ts';
 import { TIER_ROUTE } from '../config/tier-routes.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import { clientMeters, fleetMeters, utcDay } from '../pricing/meters.ts';
@@ -20,6 +21,7 @@ import type { Job } from './types.ts';
 const END_CHARS = 16_000;
 /** Enough for a classifier that has yet to embed its examples. */
 const CLASSIFIER_MS = 15_000;
+const TOO_SLOW = new Error('it did not answer in time');
 
 type Asked = Pick<Job, 'client' | 'config' | 'request' | 'signal'>;
 export type Judge = (envelope: Envelope, task: string, judge: Destination) => Promise<string | undefined>;
@@ -59,10 +61,10 @@ export class TierPicker {
     const answers = { fallback: null, judge: envelope.loopRoute || !judging ? null : undefined, ...known };
     const askers: Askers = {
       classifier: (task) =>
-        this.#fleet.tierClassifier.call(
-          excerpt(task),
-          AbortSignal.any([job.signal, AbortSignal.timeout(CLASSIFIER_MS)]),
-        ),
+        Cancellation.within(job.signal, (signal) => {
+          signal.abortIn(CLASSIFIER_MS, TOO_SLOW);
+          return this.#fleet.tierClassifier.call(excerpt(task), signal);
+        }),
       judge: judge && judging && ((task) => judge(envelope, task, judging)),
       onFailure: (layer, error) => {
         if (!job.signal.aborted) this.#warn[layer](error);

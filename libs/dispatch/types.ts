@@ -1,3 +1,4 @@
+import type { Signal } from '../common/cancellation.ts';
 import type { Problem } from '../common/gateway-error.ts';
 import type { Config } from '../config/config.ts';
 import type { Client } from '../config/schemas/clients.ts';
@@ -26,7 +27,7 @@ export interface Job {
   startedAt: number;
   deadline: number;
   /** Aborted, with a GatewayError as the reason, when the caller leaves or the deadline passes. */
-  signal: AbortSignal;
+  signal: Signal;
   /** The batch that this is a line of, with the meter of its `max_usd`. */
   batch?: { id: string; meter?: Meter };
   /** How many of a line's leading tokens another line of its batch has too. */

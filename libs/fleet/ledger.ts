@@ -1,4 +1,5 @@
 import { abortable } from '../common/abortable.ts';
+import type { Signal } from '../common/cancellation.ts';
 import { GatewayError } from '../common/gateway-error.ts';
 import { Routine } from '../common/routine.ts';
 import { endedBefore, type Meter, surplusConversations, utcDay } from '../pricing/meters.ts';
@@ -79,7 +80,7 @@ export class Ledger {
   }
 
   /** Waits while only others' holds are in the way, and says so through `blocked`. Rejects without Redis. */
-  hold(ask: Ask, signal: AbortSignal, blocked: () => void): Promise<Hold | { kind: 'spent'; meter: Meter }> {
+  hold(ask: Ask, signal: Signal, blocked: () => void): Promise<Hold | { kind: 'spent'; meter: Meter }> {
     if (this.#link.store.connected && (!isLimited(ask) || (this.#restored && this.#floats.draw(ask, Date.now())))) {
       return Promise.resolve(this.#open(ask, ask.most));
     }

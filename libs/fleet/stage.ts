@@ -1,4 +1,5 @@
 import { abortable } from '../common/abortable.ts';
+import type { Signal } from '../common/cancellation.ts';
 import { coalesce } from '../common/coalesce.ts';
 import { GatewayError, INTERNAL_PROBLEM } from '../common/gateway-error.ts';
 import { Routine } from '../common/routine.ts';
@@ -73,7 +74,7 @@ export class Stage<In, Out> {
   }
 
   /** Rejects with a 503 once the fleet has had no such worker, or no Redis, for two leases. */
-  call(item: In, signal: AbortSignal): Promise<Out> {
+  call(item: In, signal: Signal): Promise<Out> {
     return abortable(signal, (resolve, reject) => {
       this.#collect({ item, resolve, reject });
       return () => undefined;

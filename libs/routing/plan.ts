@@ -18,7 +18,7 @@ export interface Decision {
   features?: Features;
 }
 
-const clientsOf = perConfig(
+export const clientsOf = perConfig(
   (config) => new Map([...config.clients, ...internalClients(config)].map((client) => [client.name, client])),
 );
 

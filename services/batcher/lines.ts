@@ -4,12 +4,14 @@ import type { LineIndex } from '../../libs/batch/line-index.ts';
 import { requestIdOf } from '../../libs/batch/result.ts';
 import { inGroups, type ReadAt, readerOf, readSpans } from '../../libs/batch/spans.ts';
 import type { Spec } from '../../libs/batch/types.ts';
+import { Cancellation } from '../../libs/common/cancellation.ts';
 import { GatewayError } from '../../libs/common/gateway-error.ts';
 import type { Config } from '../../libs/config/config.ts';
 import type { Known } from '../../libs/dispatch/planner.ts';
 import type { Job } from '../../libs/dispatch/types.ts';
 import { batchMeter } from '../../libs/pricing/meters.ts';
 import type { Nanos } from '../../libs/pricing/types.ts';
+import { clientsOf } from '../../libs/routing/plan.ts';
 import { parseHint } from '../../libs/routing/route-header.ts';
 
 const MAX_KNOWN_SETS = 2 ** 16;
@@ -69,9 +71,9 @@ export class Lines {
   }
 
   /** Under the configuration of the moment, so a change of policy or budget applies to every line not yet sent. */
-  job(line: number, { request }: Line, config: Config, signal: AbortSignal = new AbortController().signal): Job {
+  job(line: number, { request }: Line, config: Config, signal = new Cancellation()): Job {
     const { spec } = this;
-    const client = config.clients.find(({ name }) => name === spec.client);
+    const client = clientsOf(config).get(spec.client);
     if (!client) {
       throw new GatewayError({ status: 401, code: 'unknown_client', message: 'clients.yaml has no such client.' });
     }

@@ -2,6 +2,7 @@ import { type Result, writeResult } from '../../libs/batch/result.ts';
 import type { ResultLog } from '../../libs/batch/result-log.ts';
 import { resultOf } from '../../libs/batch/result-of.ts';
 import { triesFor } from '../../libs/batch/steer.ts';
+import { Cancellation } from '../../libs/common/cancellation.ts';
 import { coalesce } from '../../libs/common/coalesce.ts';
 import { GatewayError, INTERNAL_PROBLEM } from '../../libs/common/gateway-error.ts';
 import type { Setback } from '../../libs/dispatch/types.ts';
@@ -23,7 +24,7 @@ const WITHDRAWN = new GatewayError({ status: 499, code: 'batch_stopped', message
 interface Flight {
   line: number;
   track: Track;
-  controller: AbortController;
+  signal: Cancellation;
   started: boolean;
 }
 
@@ -53,8 +54,6 @@ export class Sender {
   readonly pump: () => void;
   readonly #parts: Parts;
   readonly #flights = new Set<Flight>();
-  /** Used again, as a new signal is costly to make and stays in memory until a full collection. */
-  readonly #unaborted: AbortController[] = [];
   readonly #warn: (error: unknown) => void;
   #halted = true;
 
@@ -80,16 +79,16 @@ export class Sender {
   /** Takes back the lines that no executor has, and with `running` the others too. All return to their tracks. */
   halt(running = false): void {
     this.#halted = true;
-    for (const { started, controller } of this.#flights) if (running || !started) controller.abort(WITHDRAWN);
+    for (const { started, signal } of this.#flights) if (running || !started) signal.abort(WITHDRAWN);
   }
 
   /** Takes back up to `count` of a track's lines that no executor has, to send them to their providers. */
   spill(from: Track, count: number): void {
     const { spills, stays } = this.#parts.lines;
     const waiting = [...this.#flights].filter(({ line, track, started }) => track === from && !started && !stays[line]);
-    for (const { line, controller } of waiting.slice(-count)) {
+    for (const { line, signal } of waiting.slice(-count)) {
       spills[line] = 1;
-      controller.abort(WITHDRAWN);
+      signal.abort(WITHDRAWN);
     }
   }
 
@@ -111,7 +110,7 @@ export class Sender {
     ) {
       const line = track.shift();
       if (line === undefined) break;
-      const flight = { line, track, controller: this.#unaborted.pop() ?? new AbortController(), started: false };
+      const flight = { line, track, signal: new Cancellation(), started: false };
       flights.push(flight);
       this.#flights.add(flight);
       track.flying++;
@@ -134,7 +133,6 @@ export class Sender {
       });
     }
     this.#flights.delete(flight);
-    if (!flight.controller.signal.aborted) this.#unaborted.push(flight.controller);
     flight.track.flying--;
     memory.flyingBytes -= lines.bytesOf(flight.line);
     this.pump();
@@ -142,9 +140,9 @@ export class Sender {
 
   async #send(flight: Flight, bytes: Buffer): Promise<void> {
     const { host, lines, yard, finish } = this.#parts;
-    const { line, track, controller } = flight;
+    const { line, track, signal } = flight;
     const parsed = lines.parse(bytes);
-    const job = lines.job(line, parsed, yard.config, controller.signal);
+    const job = lines.job(line, parsed, yard.config, signal);
     job.sharedTokens = lines.index.sharedTokens[line];
     job.onStart = () => {
       flight.started = true;
@@ -154,7 +152,7 @@ export class Sender {
     const outcome = await host.dispatcher().run(job, () => undefined, plan);
     const { setback } = outcome;
     const result = resultOf(parsed.customId, job, outcome);
-    if (setback && !plan.refusal && (controller.signal.aborted || !this.#isLastTry(line, setback))) {
+    if (setback && !plan.refusal && (signal.aborted || !this.#isLastTry(line, setback))) {
       lines.owe(line, result.nanos);
       return this.#sendBack(flight, setback);
     }
@@ -172,10 +170,10 @@ export class Sender {
     return (tries[line] as number) >= allowed;
   }
 
-  #sendBack({ line, track, controller }: Flight, { problem }: Setback): void {
+  #sendBack({ line, track, signal }: Flight, { problem }: Setback): void {
     const { lines, yard } = this.#parts;
     (lines.spills[line] ? yard.unsorted : track).push(line);
-    if (controller.signal.aborted) return;
+    if (signal.aborted) return;
     yard.hold(track, { code: problem.code, message: problem.message });
     if (problem.code === 'budget_exceeded') lines.keepLocal(line);
   }
