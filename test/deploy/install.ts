@@ -24,7 +24,7 @@ function npm(...args: string[]): string {
 }
 
 const from = source === 'git' ? [`git+${pathToFileURL(packagePath())}`] : ['--ignore-scripts', packagePath()];
-const spec = `./${npm('pack', ...from)}`;
+const spec = `./${npm('pack', ...from).split('\n').at(-1)}`;
 npm('install', '--global', '--prefix', home, '--prefer-offline', '--no-audit', '--no-fund', spec);
 
 // The programs and models that the tests have installed are used again, to save their download.
