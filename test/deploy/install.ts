@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -24,7 +24,9 @@ function npm(...args: string[]): string {
 }
 
 const from = source === 'git' ? [`git+${pathToFileURL(packagePath())}`] : ['--ignore-scripts', packagePath()];
-const spec = `./${npm('pack', ...from).split('\n').at(-1)}`;
+const spec = `./${npm('pack', ...from)
+  .split('\n')
+  .at(-1)}`;
 npm('install', '--global', '--prefix', home, '--prefer-offline', '--no-audit', '--no-fund', spec);
 
 // The programs and models that the tests have installed are used again, to save their download.
@@ -53,6 +55,7 @@ async function checkServe(): Promise<void> {
   } finally {
     server.kill();
   }
+  assert.ok(!existsSync(join(home, '.cache/Microsoft')), "ONNX Runtime's telemetry is on");
   assert.deepEqual(await exited, [0, null]);
   assert.match(readFileSync(join(home, '.turnout/data/decisions.jsonl'), 'utf8'), /"task":"chat"/);
 }
