@@ -98,6 +98,18 @@ export function promptTokensOf({ input, cacheRead, cacheWrite, cacheWriteLong }:
   return input + cacheRead + cacheWrite + cacheWriteLong;
 }
 
+/** What an answer is charged until its real length is known. */
+export const ASSUMED_OUTPUT_TOKENS = 256;
+
+export function expectedTokens({ promptTokens, outputTokens }: Claim): number {
+  return promptTokens + Math.min(outputTokens ?? Infinity, ASSUMED_OUTPUT_TOKENS);
+}
+
+/** The more urgent class first, and within one the older claim. */
+export function byUrgency(a: Entry, b: Entry): number {
+  return a.claim.rank - b.claim.rank || a.since - b.since;
+}
+
 /** A running average that follows the last ten or so samples. */
 export function blend(average: number | undefined, sample: number): number {
   return average === undefined ? sample : average + (sample - average) / 10;

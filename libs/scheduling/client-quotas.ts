@@ -1,8 +1,5 @@
 import { type Bucket, bucketFor } from './bucket.ts';
-import { type Claim, promptTokensOf, type Result } from './claim.ts';
-
-/** What an answer is charged until its real length is known. */
-const ASSUMED_OUTPUT_TOKENS = 256;
+import { type Claim, expectedTokens, promptTokensOf, type Result } from './claim.ts';
 
 interface Quota {
   requests?: Bucket;
@@ -10,19 +7,25 @@ interface Quota {
   running: number;
 }
 
-export function expectedTokens({ promptTokens, outputTokens }: Claim): number {
-  return promptTokens + Math.min(outputTokens ?? Infinity, ASSUMED_OUTPUT_TOKENS);
-}
-
 /** Each client's limits, across all lanes. A further attempt at the same request is not a further request. */
 export class ClientQuotas {
   readonly #quotas = new Map<string, Quota>();
+  /** Each client's most urgent claim. */
+  readonly #first = new Map<string, Claim>();
+
+  /** Keeps tokens for each client's first claim among these, or its smaller ones would use them up for ever. */
+  keepFor(byUrgency: readonly Claim[]): void {
+    this.#first.clear();
+    for (const claim of byUrgency) if (!this.#first.has(claim.client)) this.#first.set(claim.client, claim);
+  }
 
   allows(claim: Claim, now: number): boolean {
     if (!claim.clientLimits) return true;
     const { requests, tokens, running } = this.#of(claim, now);
     if (running >= (claim.clientLimits.concurrency ?? Infinity)) return false;
-    return (claim.again || (requests?.has(1, now) ?? true)) && (tokens?.has(expectedTokens(claim), now) ?? true);
+    const first = this.#first.get(claim.client) ?? claim;
+    const needed = expectedTokens(claim) + (first === claim ? 0 : expectedTokens(first));
+    return (claim.again || (requests?.has(1, now) ?? true)) && (tokens?.has(needed, now) ?? true);
   }
 
   /** How long the client's rates keep a claim waiting behind `ahead` others like it. */

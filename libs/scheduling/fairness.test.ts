@@ -80,3 +80,14 @@ it('a full lane refuses only the client that filled it', () => {
   expect(sim.askMany(MAX_WAITING + 5, { model: 'a' }).at(-1)!.refusal?.cause).toBe('lane_full');
   expect(sim.ask({ model: 'a', client: 'other' }).refusal).toBeUndefined();
 });
+
+it.each([undefined, 'a'])("a client's small batch lines leave it the tokens for a large live request (%s)", (model) => {
+  const sim = oneNode();
+  const clientLimits = { tokens_per_minute: 6000 };
+  sim.upstream = ({ claim }) => ({ usage: usageOf({ input: claim.promptTokens }) });
+  sim.askMany(200, { rank: BATCH, clientLimits, promptTokens: 500, outputTokens: 0 });
+  sim.run(200);
+  const live = sim.ask({ model, clientLimits, promptTokens: 3000, outputTokens: 0 });
+  sim.run(40_000);
+  expect(live.grantedAt).toBeCloseTo(30_000, -3);
+});

@@ -1,4 +1,4 @@
-import { BATCH, blend, type Claim, type Entry, LIVE, type Result } from './claim.ts';
+import { BATCH, blend, byUrgency, type Claim, type Entry, LIVE, type Result } from './claim.ts';
 import { FairQueue, type Flow } from './fair-queue.ts';
 import type { Pool } from './pool.ts';
 import type { Demand } from './swaps.ts';
@@ -33,7 +33,7 @@ export class Line {
   }
 
   /** In the order in which they may take the next place. */
-  flows(): Flow[] {
+  flows(): readonly Flow[] {
     return this.queue.flows(this.#grantsSinceBatch >= BATCH_EVERY - 1 && this.#runningBatch < this.slots / BATCH_EVERY);
   }
 
@@ -70,7 +70,7 @@ export class Line {
   /** What the swap policy needs to know of the flows that could start. */
   demand(open: readonly Flow[]): Demand | undefined {
     const heads = open.map(({ head }) => head);
-    const [first] = heads.toSorted((a, b) => a.claim.rank - b.claim.rank || a.since - b.since);
+    const first = heads.reduce((best, head) => (best && byUrgency(best, head) <= 0 ? best : head), heads[0]);
     if (first?.claim.model === undefined) return undefined;
     const { model, rank, maxWaitMs } = first.claim;
     const count = open.reduce((sum, flow) => sum + (flow.head.claim.rank === rank ? flow.entries.size : 0), 0);

@@ -67,13 +67,15 @@ export class NodePool implements Pool {
     for (const flow of flows) {
       // Flows come in the order of their classes.
       if (flow.head.claim.rank === CALIBRATION) free = free.filter(({ node }) => node.admits(CALIBRATION));
+      let candidates = free.length > 0 ? [...flow.candidates()] : [];
       while (free.length > 0) {
-        const placement = bestPlacement(flow.candidates(), hosts, free, now);
+        const placement = bestPlacement(candidates, hosts, free, now);
         if (!placement) break;
         const { entry, site } = placement;
         if (site.seat.fits(entry.claim)) return { entry, node: site.node.id };
-        // The node's pool is kept for it, or smaller claims would pass it for ever.
+        // One node's pool is kept for it, or smaller claims would pass it for ever. The others work on.
         free = free.filter((other) => other !== site);
+        candidates = candidates.filter((other) => other !== entry);
       }
     }
     return undefined;

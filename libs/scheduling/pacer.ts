@@ -1,6 +1,5 @@
-import { Bucket, bucketFor } from './bucket.ts';
-import { blend, type Claim, promptTokensOf, type Result } from './claim.ts';
-import { expectedTokens } from './client-quotas.ts';
+import { Bucket, bucketFor, MINUTE_MS } from './bucket.ts';
+import { blend, type Claim, expectedTokens, promptTokensOf, type Result } from './claim.ts';
 import { type StatedLimit, type StatedLimits, UNITS, type Unit } from './stated-limits.ts';
 
 /** The part of a stated limit that is left alone, because calls do not arrive in the order in which they leave. */
@@ -11,14 +10,27 @@ const FIRST_CALLS = { limit: 8, windowMs: 160 };
 const SHORTEST_WINDOW_MS = 500;
 /** A call may reach the provider after one that left up to this much later, as through another executor. */
 const OVERTAKING_MS = 1000;
+/**
+ * Only a response can correct a stated limit, so one that has let nothing through for this long is put to the test. One
+ * that responses have not repeated for this long is dropped.
+ */
+const DOUBT_MS = 5 * MINUTE_MS;
 
 type Amounts = Record<Unit, number>;
+type Need = [bucket: Bucket, cost: number, spare: number];
+
+const isMet = (needs: readonly Need[], now: number): boolean =>
+  needs.every(([bucket, cost, spare]) => bucket.has(cost + spare, now));
 
 /** Where the totals stood when one call had been charged. */
 export interface Receipt {
   at: number;
   costs: Amounts;
   totals: Amounts;
+  /** What each allowance was charged. */
+  charges: readonly Need[];
+  /** It went against the stated limits, and its response replaces all that was known of them. */
+  tests: boolean;
 }
 
 /**
@@ -35,9 +47,12 @@ export class Pacer {
   #firstCalls: Bucket | undefined;
   #totals: Amounts = { requests: 0, tokens: 0, 'input-tokens': 0, 'output-tokens': 0 };
   #newestHeard = 0;
+  #takenAt: number;
+  #statedAt = Infinity;
   #outputTokens: number | undefined;
 
   constructor(now: number) {
+    this.#takenAt = now;
     this.#firstCalls = Object.assign(new Bucket(FIRST_CALLS.limit, now), FIRST_CALLS);
   }
 
@@ -47,23 +62,27 @@ export class Pacer {
   }
 
   allows(claim: Claim, now: number): boolean {
-    return this.#free(claim) || this.#needs(claim, now).every(([bucket, cost, spare]) => bucket.has(cost + spare, now));
+    return this.#free(claim) || isMet(this.#needs(claim, now), now);
   }
 
   /** How long a claim would wait behind `ahead` others like it. Tokens are overestimated, so only half of them count. */
   waitMs(claim: Claim, ahead: number, now: number): number {
-    if (this.#firstCalls || this.#free(claim)) return 0;
+    if ((this.#firstCalls && !claim.routeLimits) || this.#free(claim)) return 0;
     const waits = this.#needs(claim, now).map(([bucket, cost]) => bucket.waitMs(Math.ceil(cost / 2), ahead + 1, now));
     return Math.max(0, ...waits);
   }
 
   take(claim: Claim, now: number): Receipt | undefined {
+    const quiet = this.#isQuiet(now);
+    this.#takenAt = now;
     if (this.#free(claim)) return undefined;
-    for (const [bucket, cost] of this.#needs(claim, now)) bucket.take(cost, now);
+    const charges = this.#needs(claim, now);
+    const tests = quiet && !isMet(charges, now);
+    for (const [bucket, cost] of charges) bucket.take(cost, now);
     const costs = this.#costs(claim);
     this.#totals = { ...this.#totals };
     for (const unit of UNITS) this.#totals[unit] += costs[unit];
-    const receipt = { at: now, costs, totals: this.#totals };
+    const receipt = { at: now, costs, totals: this.#totals, charges, tests };
     this.#unheard.add(receipt);
     return receipt;
   }
@@ -71,7 +90,12 @@ export class Pacer {
   /** The response to a call has begun. */
   hear(limits: StatedLimits | undefined, receipt: Receipt | undefined, now: number): void {
     this.#firstCalls = undefined;
-    if (receipt) this.#unheard.delete(receipt);
+    const tested = receipt !== undefined && this.#unheard.delete(receipt) && receipt.tests;
+    if (limits) this.#statedAt = now;
+    if (tested || now - this.#statedAt >= DOUBT_MS) {
+      this.#stated.clear();
+      this.#windowKnown.clear();
+    }
     const { at, totals } = receipt ?? { at: now, totals: this.#totals };
     if (!limits || totals.requests < this.#newestHeard) return;
     this.#newestHeard = totals.requests;
@@ -94,10 +118,19 @@ export class Pacer {
   }
 
   release(claim: Claim, receipt: Receipt | undefined, result: Result | undefined, now: number): void {
-    if (receipt) this.#unheard.delete(receipt);
+    const unheard = receipt !== undefined && this.#unheard.delete(receipt);
+    if (unheard && !result) {
+      // It was never sent, as when its budget could not pay.
+      for (const [bucket, cost] of receipt.charges) bucket.take(-cost, now);
+      return;
+    }
     const usage = result?.usage;
     if (usage && result.end === 'answered') this.#outputTokens = blend(this.#outputTokens, usage.output);
     this.#tokens?.take((usage ? promptTokensOf(usage) + usage.output : 0) - expectedTokens(claim), now);
+  }
+
+  #isQuiet(now: number): boolean {
+    return now - this.#takenAt >= DOUBT_MS;
   }
 
   /** Resets are rounded up and what remains is rounded down, so each reading is an upper bound on the window. */
@@ -126,17 +159,18 @@ export class Pacer {
   }
 
   /** A configured limit takes the place of the stated ones of its kind. */
-  #needs(claim: Claim, now: number): [bucket: Bucket, cost: number, spare: number][] {
+  #needs(claim: Claim, now: number): Need[] {
     this.#requests = bucketFor(claim.routeLimits?.requests_per_minute, this.#requests, now);
     this.#tokens = bucketFor(claim.routeLimits?.tokens_per_minute, this.#tokens, now);
     const costs = this.#costs(claim);
-    const needs: [Bucket, number, number][] = [];
+    const needs: Need[] = [];
     if (this.#requests) needs.push([this.#requests, 1, 0]);
     if (this.#tokens) needs.push([this.#tokens, expectedTokens(claim), 0]);
     if (this.#firstCalls && !claim.routeLimits) needs.push([this.#firstCalls, 1, 0]);
-    for (const [unit, bucket] of this.#stated) {
+    for (const [unit, bucket] of this.#isQuiet(now) ? [] : this.#stated) {
+      // No provider charges a call more than its whole limit.
       if (!(unit === 'requests' ? this.#requests : this.#tokens))
-        needs.push([bucket, costs[unit], bucket.limit * MARGIN]);
+        needs.push([bucket, Math.min(costs[unit], bucket.limit), bucket.limit * MARGIN]);
     }
     return needs;
   }

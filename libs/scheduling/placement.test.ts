@@ -93,3 +93,18 @@ it('a node that fails fast or has stalled gets no work while another serves the 
       .join(''),
   ).toBe('n0'.repeat(4) + 'n1'.repeat(4));
 });
+
+it('a request that needs a whole pool drains one node, and the others work on', () => {
+  const sim = new Simulation(...[1, 2, 3].map(() => loaded({ poolTokens: 8000 })));
+  let n = 0;
+  sim.callers(16, () => ({ model: 'a', outputTokens: 100, answerMs: 1000 + ((n++ * 700) % 4000) }));
+  sim.run(10_000);
+  const large = sim.ask({ model: 'a', promptTokens: 20_000 });
+  let leastBusy = Infinity;
+  while (!large.grant) {
+    sim.run(50);
+    leastBusy = Math.min(leastBusy, [...sim.servers.values()].filter(({ running }) => running.size >= 3).length);
+  }
+  expect(leastBusy).toBe(2);
+  expect(large.grantedAt! - large.askedAt).toBeLessThan(7000);
+});

@@ -49,6 +49,8 @@ interface Intent {
 export class PromptCaches {
   readonly #prefixes = new LRUCache<string, Map<string, Prefix>>({ max: MAX_PREFIXES });
   readonly #sent = new Map<string, Intent>();
+  /** What a claim was last found to wait for. It is asked at every review, and an intent is costly to work out. */
+  readonly #awaited = new WeakMap<Claim, Prefix>();
   /** By route, the recent tokens that our markers had written and read. */
   readonly #returns = new LRUCache<string, { written: number; read: number }>({ max: 1000 });
 
@@ -69,7 +71,12 @@ export class PromptCaches {
 
   /** An entry can be read only once its writer's answer has begun. Whoever goes before that pays for it again. */
   mustFollow(claim: Claim, now: number): boolean {
-    return claim.caching !== undefined && this.#intent(claim, now).writes?.writer !== undefined;
+    if (claim.caching === undefined) return false;
+    if (this.#awaited.get(claim)?.writer !== undefined) return true;
+    const { writes } = this.#intent(claim, now);
+    if (writes?.writer === undefined) return false;
+    this.#awaited.set(claim, writes);
+    return true;
   }
 
   take(claim: Claim, now: number): Grant {
@@ -160,8 +167,10 @@ export class PromptCaches {
     const { seen = 1, gapMs = 0, whole = false } = shared?.[1] ?? {};
     const ttl = adviseTtl(seen - 1, gapMs / MINUTE_MS);
     const lasts = gapMs <= LIFE_MS[ttl];
-    // A prompt that extends an earlier one is a conversation, whose next turn will extend this one.
-    const wanted = new Set([cached, ...(lasts ? [shared, whole ? found.at(-1) : undefined] : [])]);
+    // A prompt that extends an earlier one is a conversation, whose next turn will extend this one. Where many extend
+    // the same one, they are branches, which may each end there.
+    const continues = whole && seen <= times + 1;
+    const wanted = new Set([cached, ...(lasts ? [shared, continues ? found.at(-1) : undefined] : [])]);
     const marked = found.filter((entry) => wanted.has(entry));
     const points = marked.map(([{ point }]) => point as CachePoint);
     return { prefixes: marked.map(([, prefix]) => prefix), ttl, points, writes: lasts ? writes : undefined };

@@ -142,3 +142,45 @@ it('a call that overtook others does not hand out their part of the allowance ag
   pacer.hear(left(52), receipts.at(-1), 200);
   expect(pacer.allows(claim, 200)).toBe(false);
 });
+
+it('marks the ends of few branches that fork from one whole prompt', () => {
+  const { answered, writes } = anthropic();
+  answered(...MANUAL);
+  for (let n = 0; n < 50; n++) answered(...MANUAL, `branch${n}`, ...Array(20).fill('x'));
+  expect(writes).toHaveLength(2);
+});
+
+it.each([
+  { limit: 100, remaining: 0, resetMs: 1e12 },
+  { limit: 1, remaining: 0 },
+])('an absurd limit that is not repeated holds for five minutes: %o', (requests) => {
+  const sim = new Simulation();
+  sim.upstream = () => (sim.now === 0 ? { limits: { requests } } : {});
+  sim.ask();
+  sim.run();
+  const rides = sim.askMany(100, {});
+  expect(sim.ask({ startWithinMs: MINUTE }).refusal).toEqual({ cause: 'lane_slow', retryAfterMs: 5 * MINUTE });
+  sim.run(5 * MINUTE + 2000);
+  expect(rides.filter(({ endedAt }) => endedAt)).toHaveLength(100);
+});
+
+it('a call that is never sent uses none of a limit, and a huge allowance no more than all of it', () => {
+  const { claim } = new Simulation().ask({ chargedUpFront: true });
+  const huge = { ...claim, outputTokens: 1e9 };
+  const pacer = new Pacer(0);
+  pacer.hear({ tokens: { limit: 30_000, remaining: 30_000 } }, undefined, 0);
+  pacer.release(huge, pacer.take(huge, 0), undefined, 0);
+  expect(pacer.allows(huge, 0)).toBe(true);
+  pacer.release(huge, pacer.take(huge, 0), { end: 'unreachable' }, 0);
+  expect([pacer.allows(claim, 0), pacer.allows(claim, 10_000)]).toEqual([false, true]);
+});
+
+it('judges a wait by what is really ahead: the same route, at its own size', () => {
+  const sim = new Simulation();
+  const terms = { routeLimits: { tokens_per_minute: 200_000 }, startWithinMs: 10 * MINUTE };
+  sim.askMany(1500, { ...terms, promptTokens: 500 });
+  expect(sim.ask({ ...terms, promptTokens: 100_000 }).refusal).toBeUndefined();
+  expect(sim.ask({ ...terms, route: 'acme/rare', routeLimits: { requests_per_minute: 10 } }).refusal).toBeUndefined();
+  const large = sim.askMany(100, { ...terms, promptTokens: 100_000 });
+  expect(large.at(-1)!.refusal?.cause).toBe('lane_slow');
+});

@@ -1,5 +1,5 @@
 import type { PrefixHash } from '../protocol/prefix.ts';
-import { type Claim, type Entry, type Grant, LIVE, type Refusal, type Result } from './claim.ts';
+import { byUrgency, type Claim, type Entry, type Grant, LIVE, type Refusal, type Result } from './claim.ts';
 import { ClientQuotas } from './client-quotas.ts';
 import type { Flow } from './fair-queue.ts';
 import { Line } from './line.ts';
@@ -13,6 +13,8 @@ import type { Demand } from './swaps.ts';
 /** Live requests of one client in one lane. */
 export const MAX_WAITING = 10_000;
 const LANE_FULL: Refusal = { cause: 'lane_full', retryAfterMs: 1000 };
+/** A longer estimate is not to be trusted. */
+const LONGEST_RETRY_AFTER_MS = 300_000;
 
 /** What the fleet can serve. */
 export interface Capacity {
@@ -66,6 +68,7 @@ export class Scheduler {
     const eager = line.pool.arrive(entry, now);
     // A client with limits may have older claims in other lanes.
     const first = claim.clientLimits ? !this.hasWaiting : line.queue.size === 0;
+    if (!this.hasWaiting) this.#quotas.keepFor([]);
     const choice = first && line.hasRoom(claim) && this.#quotas.allows(claim, now) && line.pool.chooseAlone(entry, now);
     if (choice) return void this.#start(line, choice, now);
 
@@ -106,9 +109,12 @@ export class Scheduler {
   /** Starts all that can start. */
   review(now: number): void {
     if (!this.hasWaiting) return;
-    this.#nodes.plan(this.#demands(now), now);
-    for (const line of this.#byUrgency()) while (this.#admit(line, now));
-    const unmet = this.#demands(now);
+    this.#quotas.keepFor(this.#limitedByTokens());
+    const demands = this.#demands(now);
+    this.#nodes.plan(demands, now);
+    let granted = false;
+    for (const line of this.#byUrgency()) while (this.#admit(line, now)) granted = true;
+    const unmet = granted ? this.#demands(now) : demands;
     if (unmet.size === 0) this.#nodes.plan(unmet, now);
     for (const demand of unmet.values()) {
       for (const entry of this.#nodes.inTheWay(demand, now)) this.#decisions.recalled(entry);
@@ -145,17 +151,26 @@ export class Scheduler {
   }
 
   #refusal(line: Line, claim: Claim, now: number): Refusal | undefined {
-    const own = line.queue.countOf(claim);
-    if (own >= MAX_WAITING) return LANE_FULL;
-    const ahead = line.queue.ahead(claim);
+    if (line.queue.countOf(claim) >= MAX_WAITING) return LANE_FULL;
+    const { all, own } = line.queue.backlogs(claim);
     const concurrency = claim.clientLimits?.concurrency ?? 0;
     const waits = {
-      client_limit: Math.max(this.#quotas.waitMs(claim, own, now), line.waitMs(own, concurrency)),
-      lane_slow: Math.max(line.pool.waitMs(claim, ahead, now), line.waitMs(ahead, line.slots)),
+      client_limit: Math.max(this.#quotas.waitMs(own.mean, own.ahead, now), line.waitMs(own.ahead, concurrency)),
+      lane_slow: Math.max(line.pool.waitMs(all.mean, all.ahead, now), line.waitMs(all.ahead, line.slots)),
     };
     const cause = waits.client_limit > waits.lane_slow ? 'client_limit' : 'lane_slow';
     const lateMs = waits[cause] - claim.startWithinMs;
-    return lateMs > 0 ? { cause, retryAfterMs: Math.ceil(Math.max(1000, lateMs)) } : undefined;
+    const retryAfterMs = Math.ceil(Math.min(Math.max(1000, lateMs), LONGEST_RETRY_AFTER_MS));
+    return lateMs > 0 ? { cause, retryAfterMs } : undefined;
+  }
+
+  /** The first claim of each flow whose client has a limit on tokens, the most urgent first. */
+  #limitedByTokens(): Claim[] {
+    const heads: Entry[] = [];
+    for (const line of this.#waiting) {
+      for (const { head } of line.flows()) if (head.claim.clientLimits?.tokens_per_minute) heads.push(head);
+    }
+    return heads.sort(byUrgency).map(({ claim }) => claim);
   }
 
   #openFlows(line: Line, now: number): Flow[] {
@@ -173,10 +188,8 @@ export class Scheduler {
 
   /** It matters to a client with limits, which may have room for a claim in only one of its lanes. */
   #byUrgency(): Line[] {
-    const heads = [...this.#waiting].map((line) => ({ line, head: (line.queue.flows()[0] as Flow).head }));
-    return heads
-      .sort((a, b) => a.head.claim.rank - b.head.claim.rank || a.head.since - b.head.since)
-      .map(({ line }) => line);
+    const headOf = ({ queue }: Line): Entry => (queue.flows()[0] as Flow).head;
+    return [...this.#waiting].sort((a, b) => byUrgency(headOf(a), headOf(b)));
   }
 
   #admit(line: Line, now: number): boolean {

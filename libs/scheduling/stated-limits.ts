@@ -42,7 +42,7 @@ export function readLimits(headers: HeaderValues, sentAt: number): StatedLimits 
     const limit = Number(headers[limitName]);
     const remaining = Number(headers[remainingName]);
     // Azure says -1 where it does not know.
-    if (!(limit > 0 && remaining >= 0 && Number.isFinite(limit + remaining))) continue;
+    if (!(limit >= 1 && remaining >= 0 && Number.isFinite(limit + remaining))) continue;
     limits = { ...limits, [unit]: { limit, remaining, resetMs: resetMs(String(headers[resetName]), sentAt) } };
   }
   // Where Anthropic limits input and output apart, its `tokens` only repeats the tighter of the two.

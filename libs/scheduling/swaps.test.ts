@@ -140,3 +140,16 @@ it('calibration swaps only an idle node, and gives way at once', () => {
   sim.run(100);
   expect(other.grantedAt).toBe(other.askedAt);
 });
+
+it.each([
+  ['ab', 5000, 40_000],
+  ['ab', 20_000, 60_000],
+  ['abc', 20_000, 100_000],
+])('behind busy models %s that load in %i ms, a request at %i ms waits one turn for each', (models, loadMs, at) => {
+  const sim = new Simulation([...models, 'rare'].map((id) => ({ id, loadMs, loaded: id === 'a' })));
+  for (const model of models) sim.callers(8, () => ({ model }));
+  sim.run(at);
+  const ride = sim.ask({ model: 'rare' });
+  sim.run(200_000);
+  expect(ride.startedAt! - at).toBeLessThanOrEqual(models.length * (30_000 + 1000 + loadMs));
+});

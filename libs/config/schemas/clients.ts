@@ -52,7 +52,7 @@ export const clientSchema = z.strictObject({
   provider_batch: z.boolean().optional().describe("`false` keeps its batches' lines out of providers' batch APIs."),
   weight: z
     .number()
-    .positive()
+    .min(0.001)
     .max(1000)
     .default(1)
     .describe("The client's share of a busy model, relative to others."),

@@ -16,7 +16,7 @@ export const waitSecondsSchema = z.number().positive().max(86_400);
 export const schedulingSchema = z.strictObject({
   max_wait_seconds: waitSecondsSchema
     .default(30)
-    .describe('The longest that a live request is passed over for the sake of a loaded model or a warm cache.'),
+    .describe('The longest that a live request is passed over for a warm cache, or for each busy model ahead of it.'),
   stall_seconds: waitSecondsSchema
     .default(10)
     .describe("The shortest silence of a node's model after which its calls move to another node."),
