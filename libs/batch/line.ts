@@ -84,7 +84,7 @@ export function checkLine(bytes: Buffer, terms: LineTerms): Line {
   if (typeof id !== 'string' || id === '' || id.length > MAX_ID_CHARS) {
     refuse('invalid_custom_id', `\`custom_id\` must be a text of 1 to ${MAX_ID_CHARS} characters.`, 'custom_id');
   }
-  if (isSet(method) && String(method).toUpperCase() !== 'POST') {
+  if (isSet(method) && (typeof method !== 'string' || method.toUpperCase() !== 'POST')) {
     refuse('invalid_method', '`method` must be "POST".', 'method');
   }
   if (terms.endpoint === ANY_ENDPOINT && !ENDPOINTS.has(url as string)) {

@@ -12,6 +12,8 @@ import type { Attempted, Job, Setback } from './types.ts';
 
 /** On a node, a shorter prompt is prefilled in less time than it takes to find where it is warm. */
 const MIN_PLACED_TOKENS = 256;
+/** Of a caller's own timeout. The rest is left for the answer. */
+const WAITING_PART = 0.75;
 /** With any of these, a provider may count fewer tokens than the request holds. */
 const TRIMMING_FIELDS = ['truncation', 'context_management', 'transforms', 'truncate_prompt_tokens'];
 
@@ -40,6 +42,15 @@ function isCountable({ json, facts, conversation }: ClientRequest): boolean {
   return (
     !facts.pointsElsewhere && conversation.toolChoice !== 'none' && TRIMMING_FIELDS.every((name) => !(name in json))
   );
+}
+
+/**
+ * The official SDKs state their timeout. In a longer queue every call would be abandoned just after it had started.
+ * A stream's keep-alives hold that timeout off.
+ */
+function lastUsefulStart({ headers, request, startedAt }: Job): number {
+  const seconds = Number(headers?.['x-stainless-read-timeout'] ?? headers?.['x-stainless-timeout']);
+  return seconds > 0 && !request.facts.stream ? startedAt + seconds * 1000 * WAITING_PART : Infinity;
 }
 
 /** Hashing is the one costly part of a claim, so it is done only where something depends on it. */
@@ -72,7 +83,7 @@ export function claimOf(asking: Asking, now: number): Claim {
     batch: job.batch?.id,
     sharedTokens: job.sharedTokens,
     waitedMs: now - since,
-    startWithinMs: Math.min(job.deadline, since + limitMs) - now,
+    startWithinMs: Math.min(job.deadline, since + limitMs, lastUsefulStart(job)) - now,
     maxWaitMs: (config.scheduling ?? DEFAULT_SCHEDULING).max_wait_seconds * 1000,
     promptTokens,
     outputTokens: choices > 0 && allowance === Infinity ? undefined : choices && allowance * choices,

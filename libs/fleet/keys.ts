@@ -140,8 +140,13 @@ export class Keys {
     return this.#key('duty', name);
   }
 
-  /** String: the route that serves one tool loop. */
-  loop(client: string, turn: string): string {
-    return this.#key('loop', client, turn);
+  /** Hash: the route that serves each of a client's tool loops. */
+  loops(client: string): string {
+    return this.#key('loops', client, 'routes');
+  }
+
+  /** List: the same loops, newest first. */
+  loopOrder(client: string): string {
+    return this.#key('loops', client, 'order');
   }
 }

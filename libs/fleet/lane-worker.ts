@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Worker } from 'bullmq';
 import type { ClientRequest } from '../protocol/types.ts';
@@ -6,9 +7,9 @@ import { warner } from '../telemetry/log.ts';
 import type { NearbyWorker } from './hand-over.ts';
 import type { Link } from './link.ts';
 import type { Order } from './messages.ts';
+import { BLOCK_SECONDS } from './redis.ts';
 import type { Tickets } from './tickets.ts';
 
-const WAIT_SECONDS = 5;
 const RETRY_MS = 200;
 
 /** Gives a slot back. */
@@ -94,7 +95,7 @@ export class LaneWorker implements NearbyWorker {
     this.#taking = taking;
     this.backlog = await taking;
     if (!this.backlog && !this.#closed)
-      this.backlog = (await this.#worker.getBackend().waitForJob(WAIT_SECONDS)) !== null;
+      this.backlog = (await this.#worker.getBackend().waitForJob(BLOCK_SECONDS)) !== null;
   }
 
   #room(): Promise<void> {
@@ -116,17 +117,29 @@ export class LaneWorker implements NearbyWorker {
       const rest = job.data.slice(slots.length);
       if (rest.length > 0)
         addJob(this.#link, this.#lane, rest, { lifo: true }).catch(() => this.#tell('mislaid', rest));
-      const bodies = await this.#tickets.claim(orders, presence.id).catch((error) => {
-        this.#tell('declined', orders);
-        throw error;
-      });
+      const bodies = await this.#claim(orders);
       for (const [index, order] of orders.entries()) {
         const body = bodies[index];
-        if (body) this.server.run(order, body, slots.pop() as Release);
+        if (body === 'dropped') this.#tell('declined', [order]);
+        else if (body) this.server.run(order, body, slots.pop() as Release);
       }
       return true;
     } finally {
       for (const unused of slots) unused();
+    }
+  }
+
+  /** Only Redis knows which tickets a failed claim took, and another executor may have the others. */
+  async #claim(orders: readonly Order[]): ReturnType<Tickets['claim']> {
+    const token = randomUUID();
+    for (;;) {
+      try {
+        return await this.#tickets.claim(orders, this.#link.presence.id, token);
+      } catch (error) {
+        if (this.#closed) throw error;
+        this.#warn(error);
+        await delay(RETRY_MS);
+      }
     }
   }
 

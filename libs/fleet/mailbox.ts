@@ -4,10 +4,10 @@ import type { Redis } from 'ioredis';
 import { LRUCache } from 'lru-cache';
 import { type Log, warner } from '../telemetry/log.ts';
 import type { Messages } from './messages.ts';
-import type { Store } from './redis.ts';
+import { BLOCK_SECONDS, type Store } from './redis.ts';
 
 const RETRY_MS = 100;
-const BLOCK_MS = 2000;
+const BLOCK_MS = BLOCK_SECONDS * 1000;
 /** How long a dead process's unread messages stay in Redis. */
 const INBOX_TTL_MS = 120_000;
 const PEERS = { max: 4096 };
@@ -49,7 +49,7 @@ export class Mailbox extends EventEmitter<Events> {
     store.redis.on('ready', () => {
       for (const peer of [...this.#lastSent.keys()]) this.#parcelFor(peer);
     });
-    this.#read(store.connect({ maxRetriesPerRequest: null, blockingTimeout: BLOCK_MS * 3 }));
+    this.#read(store.connect({ maxRetriesPerRequest: null }));
   }
 
   /** A message to this very process is delivered before `send` returns. */

@@ -1,8 +1,13 @@
 import { type Processor, Queue, Worker } from 'bullmq';
 import { type Log, warner } from '../telemetry/log.ts';
-import type { Store } from './redis.ts';
+import { BLOCK_SECONDS, type Store } from './redis.ts';
 
 const JOB_OPTIONS = { removeOnComplete: true, removeOnFail: true };
+/**
+ * A lane's job is finished as soon as it is taken, so one that stays taken was in a reply that got lost. It is handed
+ * out again at once, however often, as its tickets make a repeat harmless.
+ */
+const TAKEN_BY_HAND = { lockDuration: 1000, stalledInterval: 1000, maxStalledCount: 1000 };
 
 /** BullMQ allows no `:` in a name, and a model's id may have one. */
 const queueName = (name: string): string => encodeURIComponent(name);
@@ -37,8 +42,14 @@ export class Queues {
   /** With no processor, the caller takes each job itself. */
   worker<T>(name: string, processor: Processor<T> | null, concurrency = 1): Worker<T> {
     const { patient, keys } = this.#store;
-    const options = { connection: patient, prefix: keys.queues, concurrency, runRetryDelay: 500 };
-    return new Worker<T>(queueName(name), processor, options).on('error', this.#warn);
+    return new Worker<T>(queueName(name), processor, {
+      connection: patient,
+      prefix: keys.queues,
+      concurrency,
+      runRetryDelay: 500,
+      drainDelay: BLOCK_SECONDS,
+      ...(!processor && TAKEN_BY_HAND),
+    }).on('error', this.#warn);
   }
 
   /** Wakes another of a queue's workers, after this one was woken for a job that it has no room for. */

@@ -10,6 +10,8 @@ const FORMAT = 1;
 const CONNECT_MS = 20_000;
 const RECONNECT_MS = 200;
 const COMMAND_MS = 5000;
+/** The longest that a command may block, well short of the silence that ends a connection. */
+export const BLOCK_SECONDS = 2;
 
 const COMMON: RedisOptions = {
   // A fixed delay reconnects within a second; the default back-off has taken 18.
@@ -18,6 +20,8 @@ const COMMON: RedisOptions = {
   reconnectOnError: ({ message }) => message.startsWith('READONLY'),
   protocol: 2,
   keepAlive: 5000,
+  // A proxy or a NAT can drop a connection and tell neither side.
+  socketTimeout: COMMAND_MS,
 };
 
 type Argument = string | number | Buffer;
@@ -45,7 +49,6 @@ export class Store {
       maxRetriesPerRequest: 0,
       autoResendUnfulfilledCommands: false,
       commandTimeout: COMMAND_MS,
-      socketTimeout: COMMAND_MS * 2,
     });
     this.patient = this.connect({ maxRetriesPerRequest: null });
     this.redis.on('close', () => {

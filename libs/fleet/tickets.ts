@@ -37,13 +37,17 @@ export class Tickets {
     for (const [error] of (await pipeline.exec()) ?? []) if (error) throw error;
   }
 
-  /** The bodies of one owner's attempts, with null for each that is not to be sent. */
-  async claim(orders: readonly Order[], executor: string): Promise<(Buffer | null)[]> {
+  /**
+   * The bodies of one owner's attempts, with null for each that is not to be sent. A claim that is repeated with the
+   * same `token` gives `dropped` for the bodies that were in the lost reply.
+   */
+  async claim(orders: readonly Order[], executor: string, token: string): Promise<(Buffer | 'dropped' | null)[]> {
     const { keys } = this.#store;
-    return (await this.#claim(
+    const bodies = (await this.#claim(
       [keys.leases, ...orders.map(({ id }) => keys.ticket(id))],
-      [executor, orders[0]?.owner ?? '', REMEMBER_MS, this.#store.runId ?? (await this.#store.askRunId())],
+      [executor, orders[0]?.owner ?? '', REMEMBER_MS, this.#store.runId ?? (await this.#store.askRunId()), token],
     )) as (Buffer | null)[];
+    return bodies.map((body) => (body?.length === 0 ? 'dropped' : body));
   }
 
   async withdraw(attempt: string): Promise<'withdrawn' | 'unknown' | { executor: string }> {

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import { finished } from 'node:stream/promises';
+import { getHeapStatistics } from 'node:v8';
 import { GatewayError } from '../../libs/common/gateway-error.ts';
 import { InFlight } from '../../libs/common/in-flight.ts';
 import type { Settings } from '../../libs/config/settings.ts';
 import type { Dispatcher } from '../../libs/dispatch/dispatcher.ts';
 import type { Job, Sink } from '../../libs/dispatch/types.ts';
+import { Room } from '../../libs/scheduling/room.ts';
 import type { Histogram, Metrics } from '../../libs/telemetry/metrics.ts';
 import { LiveResponse } from './response.ts';
 
@@ -14,11 +16,13 @@ const SHUTTING_DOWN = new GatewayError({ status: 503, code: 'shutting_down', mes
 
 /** Owns the requests whose sockets this process holds. */
 export class LiveRequests {
+  /** A request takes about three times its body, counting what is parsed from it and what is sent on. */
+  readonly room = new Room(getHeapStatistics().heap_size_limit / 4);
   readonly #dispatcher: Dispatcher;
   readonly #settings: Settings;
   readonly #timedOut: GatewayError;
   readonly #firstContent: Histogram<never>;
-  readonly #running = new InFlight<{ controller: AbortController; raw: ServerResponse }>();
+  readonly #running = new InFlight<AbortController>();
   /** An open connection can still bring a request after the drain has run out, or is over. */
   #closed = false;
 
@@ -49,7 +53,8 @@ export class LiveRequests {
     if (raw.destroyed) left();
     if (this.#closed) controller.abort(SHUTTING_DOWN);
     raw.on('close', left);
-    this.#running.add(id, { controller, raw });
+    this.#running.add(id, controller);
+    this.room.take(client.name, request.body.length);
     try {
       const job: Job = {
         id,
@@ -76,13 +81,13 @@ export class LiveRequests {
     } finally {
       clearTimeout(timer);
       raw.off('close', left);
+      this.room.give(client.name, request.body.length);
       this.#running.delete(id);
     }
   }
 
   async drain(graceMs: number): Promise<void> {
-    for (const { raw } of this.#running.values()) if (!raw.headersSent) raw.setHeader('connection', 'close');
-    await this.#running.drain(graceMs, ({ controller }) => {
+    await this.#running.drain(graceMs, (controller) => {
       this.#closed = true;
       controller.abort(SHUTTING_DOWN);
     });

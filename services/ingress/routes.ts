@@ -23,6 +23,12 @@ import { problemHeaders } from './response.ts';
 
 const BODY_LIMIT_BYTES = 64 * 2 ** 20;
 const NO_BODY = Buffer.alloc(0);
+const GATEWAY_FULL = new GatewayError({
+  status: 429,
+  code: 'gateway_full',
+  message: "This client's unfinished requests fill its share of the gateway's memory.",
+  retryAfterMs: 1000,
+});
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -71,6 +77,7 @@ export function addRoutes(api: FastifyInstance, host: Host, live: LiveRequests):
   });
 
   const ask = (protocol: Protocol, request: FastifyRequest, reply: FastifyReply): Promise<void> => {
+    if (!live.room.admits(request.caller.client.name)) throw GATEWAY_FULL;
     const hint = parseHint(request.headers['x-sibyl-route'] as string | undefined, request.caller.client);
     const asked = { hint, marks: readMarks(request.headers), request: read(protocol, request), ...request.caller };
     return live.serve(asked, reply.hijack().raw);

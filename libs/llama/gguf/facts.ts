@@ -109,7 +109,7 @@ export function factsOf(metadata: Metadata, tensors: readonly Tensor[]): ModelFa
     Array.isArray(field(pattern)) ? read(pattern, layer) > 0 : (layer + 1) % period !== 0;
 
   const layers = Math.min(Math.floor(read('block_count')), MAX_LAYERS);
-  const withState = layers - read('nextn_predict_layers') - read('attention.shared_kv_layers');
+  const withState = Math.max(0, layers - read('nextn_predict_layers') - read('attention.shared_kv_layers'));
   const cacheLayers = Array.from({ length: withState }, (_, at) => cacheLayer(read, at, isWindowed(at)) ?? []).flat();
   return {
     name: text('general.name').slice(0, 200),
