@@ -11,21 +11,23 @@ const LOOK_AGAIN_MS = 1000;
 
 export const scorerFile = (model: string): string => `${hash('sha256', model).slice(0, 16)}.json`;
 
-const packed = (values: Float32Array): string => Buffer.from(values.buffer).toString('base64');
-const unpacked = (text: string): Float32Array => new Float32Array(new Uint8Array(Buffer.from(text, 'base64')).buffer);
+/** A scorer holds no text, so every string in its file is an array in base64. */
+const pack = (_key: string, value: unknown): unknown =>
+  value instanceof Float32Array ? Buffer.from(value.buffer).toString('base64') : value;
+const unpack = (_key: string, value: unknown): unknown =>
+  typeof value === 'string' ? new Float32Array(new Uint8Array(Buffer.from(value, 'base64')).buffer) : value;
 
 /** Fits a local model's scorer and puts it where owners look. Blocks its thread. */
 export async function publishScorer(dataDir: string, model: string, rows: readonly OutcomeRow[]): Promise<Point[]> {
   const scorer = fitScorer(rows);
-  const stored = { ...scorer, version: TRAITS_VERSION, weights: packed(scorer.weights), rarity: packed(scorer.rarity) };
-  await writeWhole(calibrationPath(dataDir, 'scorers', scorerFile(model)), JSON.stringify(stored), FILE_MODE);
+  const stored = JSON.stringify({ ...scorer, version: TRAITS_VERSION }, pack);
+  await writeWhole(calibrationPath(dataDir, 'scorers', scorerFile(model)), stored, FILE_MODE);
   return scorer.curve;
 }
 
 async function readScorer(path: string): Promise<Scorer | undefined> {
-  const stored = JSON.parse(await readFile(path, 'utf8'));
-  if (stored.version !== TRAITS_VERSION) return undefined;
-  return { ...stored, weights: unpacked(stored.weights), rarity: unpacked(stored.rarity) };
+  const stored = JSON.parse(await readFile(path, 'utf8'), unpack);
+  return stored.version === TRAITS_VERSION ? stored : undefined;
 }
 
 interface Loaded {

@@ -1,12 +1,12 @@
 import type { Labels } from '../classify/labels.ts';
 import { curveOf, type Point, qualityWithout, type Results, thinned } from './curve.ts';
-import { predict, ridge, type SparseRow } from './ridge.ts';
+import { expectedResult, fitProspect, type Prospect } from './prospect.ts';
+import type { SparseRow } from './ridge.ts';
 import { mean, rowOf, type Scale, scaleOf } from './scale.ts';
-import { COLUMNS, traitsOf } from './traits.ts';
+import { traitsOf } from './traits.ts';
 
 /** With fewer outcomes, nothing is known. */
 export const LEAST_OUTCOMES = 20;
-const PENALTY = 3;
 const FOLDS = 10;
 const CURVE_STEPS = 200;
 const STEEPEST_SLOPE = 5;
@@ -20,9 +20,10 @@ export interface OutcomeRow extends Results {
   labels: Labels;
 }
 
+type Sides = Record<keyof Results, Prospect>;
+
 /** Predicts how much better than one local model the provider would answer. Plain data. */
-export interface Scorer extends Scale {
-  weights: Float32Array;
+export interface Scorer extends Scale, Sides {
   /** Ridge regression shrinks its scores, so a line that is fitted to held-out ones turns them back into gains. */
   line: { slope: number; intercept: number };
   /** Cross-validated. */
@@ -48,13 +49,25 @@ interface Trial {
 
 const gainAt = ({ slope, intercept }: Scorer['line'], score: number): number => intercept + slope * score;
 
+function fitSides(rows: readonly SparseRow[], results: readonly Results[]): Sides {
+  const fit = (side: keyof Results): Prospect =>
+    fitProspect(
+      rows,
+      results.map((result) => result[side]),
+    );
+  return { local: fit('local'), provider: fit('provider') };
+}
+
+const gapOn = ({ local, provider }: Sides, row: SparseRow): number =>
+  expectedResult(provider, row) - expectedResult(local, row);
+
 /** Each row's score from a model that has not seen it. */
-function heldOutScores(rows: readonly SparseRow[], targets: readonly number[]): number[] {
-  const scores = targets.map(() => 0);
+function heldOutScores(rows: readonly SparseRow[], results: readonly Results[]): number[] {
+  const scores = rows.map(() => 0);
   for (let fold = 0; fold < FOLDS; fold++) {
     const taught = (_: unknown, at: number): boolean => at % FOLDS !== fold;
-    const weights = ridge(rows.filter(taught), targets.filter(taught), COLUMNS, PENALTY);
-    for (let at = fold; at < rows.length; at += FOLDS) scores[at] = predict(rows[at] as SparseRow, weights);
+    const sides = fitSides(rows.filter(taught), results.filter(taught));
+    for (let at = fold; at < rows.length; at += FOLDS) scores[at] = gapOn(sides, rows[at] as SparseRow);
   }
   return scores;
 }
@@ -72,12 +85,10 @@ export function fitScorer(outcomes: readonly OutcomeRow[]): Scorer {
   const traits = outcomes.map(({ text, labels }) => traitsOf(text, labels));
   const usual = scaleOf(traits);
   const gains = outcomes.map(({ local, provider }) => provider - local);
-  const meanGain = mean(gains);
-  const targets = gains.map((gain) => gain - meanGain);
   const trial = (labelWeight: number): Trial => {
     const scale = { ...usual, labelWeight };
     const rows = traits.map((one) => rowOf(one, scale));
-    const heldOut = heldOutScores(rows, targets);
+    const heldOut = heldOutScores(rows, outcomes);
     const line = lineThrough(heldOut, gains);
     const error = mean(heldOut.map((score, at) => (gainAt(line, score) - (gains[at] as number)) ** 2));
     return { scale, rows, heldOut, line, error };
@@ -88,7 +99,7 @@ export function fitScorer(outcomes: readonly OutcomeRow[]): Scorer {
   const { scale, rows, heldOut, line } = labelsHelp ? labelled : plain;
   return {
     ...scale,
-    weights: ridge(rows, targets, COLUMNS, PENALTY),
+    ...fitSides(rows, outcomes),
     line,
     curve: thinned(curveOf(outcomes, heldOut), CURVE_STEPS),
     outcomes: outcomes.length,
@@ -97,7 +108,7 @@ export function fitScorer(outcomes: readonly OutcomeRow[]): Scorer {
 
 /** Higher where a provider is needed more. */
 export function scoreOf(scorer: Scorer, text: string, labels: Labels): number {
-  return predict(rowOf(traitsOf(text, labels), scorer), scorer.weights);
+  return gapOn(scorer, rowOf(traitsOf(text, labels), scorer));
 }
 
 export function forecastOf({ line, curve }: Scorer, score: number): Forecast {

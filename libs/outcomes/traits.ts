@@ -2,7 +2,7 @@ import { hashText, mix } from '../classify/hash.ts';
 import { DIFFICULTIES, type Labels, TASKS } from '../classify/labels.ts';
 
 /** Raise it with any change to what a column means or a scorer holds. A stored one of another version is fitted anew. */
-export const TRAITS_VERSION = 3;
+export const TRAITS_VERSION = 4;
 export const COLUMNS = 2 ** 18;
 /** The first columns are those of the measures and the labels. Words are hashed into the rest. */
 const FIRST_TASK = 4;
