@@ -59,6 +59,17 @@ describe('with the starter examples', () => {
     }
   });
 
+  it.each([
+    (rules: string, question: string) => `<instructions>\n${rules}\n</instructions>\n<question>${question}</question>`,
+    (rules: string, question: string) => `${rules}\r\n${question}`,
+  ])('needs no blank line after a preamble: %s', async (frame) => {
+    const rules =
+      'This repository is a TypeScript monorepo. Use strict types, run the linter before committing, and write tests ' +
+      'for every change. Do not modify generated files. Our database is Postgres 16. Prefer small functions.';
+    expect(await label(frame(rules, 'Who painted The Night Watch?'))).toBe('chat easy');
+    expect(await label(frame(rules, 'Write a haiku about snow.'))).toBe('writing easy');
+  });
+
   it('lets pasted code decide a request that says little', async () => {
     const code = 'const rows = await db.query(sql);\nfor (const row of rows) {\n  total += row.price;\n}';
     expect(await label(`${code}\n\nwhat is wrong here?`)).toMatch(/^code/);

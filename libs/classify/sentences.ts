@@ -1,6 +1,7 @@
 import { excerpt, GAP } from './excerpt.ts';
 
-const PARAGRAPH_BREAK = /\n\s*\n/;
+/** A blank line, the end of a long line of prose, or a tag such as <question>, which would otherwise read as code. */
+const PARAGRAPH_BREAK = /\n\s*\n|\n(?<=[^\n]{160}[.!?]\s\s?)|^<\/?[a-z_-]{4,30}>|<\/[a-z_-]{4,30}>$/m;
 const SENTENCE_BREAK = /\n|(?<=[.!?:]) |(?<=[。！？：])/;
 const SENTENCE_HEAD_CHARS = 160;
 const SENTENCE_TAIL_CHARS = 80;
