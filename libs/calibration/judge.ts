@@ -1,9 +1,12 @@
 import type { Conversation } from '../protocol/conversation.ts';
-import { asObject, type JsonObject, tryParse } from '../protocol/json/values.ts';
+import type { JsonObject } from '../protocol/json/values.ts';
 import type { Winner } from './sample.ts';
 
 export const JUDGE_TOKENS = 4096;
 const MAX_PART_CHARS = 24_000;
+const VERDICT = /"winner"\s*:\s*"(a|b|tie)"/gi;
+/** Markdown may stand around it. */
+const CLOSING_VERDICT = new RegExp(`(?:^|\\n)[ *\`]*\\{\\s*${VERDICT.source}\\s*\\}[\\s*\`]*$`, 'i');
 
 const INSTRUCTIONS = `You judge two answers to one request. The next message is a JSON object with the conversation that was answered, and with answer_a and answer_b.
 
@@ -45,10 +48,11 @@ export function judgeRequest(conversation: Conversation, answerA: string, answer
   };
 }
 
-/** The last verdict counts, as an earlier one may be quoted from an answer. */
-export function readOpinion(reply: string, localFirst: boolean): Winner | undefined {
-  const last = reply.match(/"winner"\s*:\s*"(?:a|b|tie)"/gi)?.at(-1);
-  const named = asObject(tryParse(`{${last?.toLowerCase() ?? ''}}`)).winner;
+/** The last verdict counts. If `material` speaks of a winner, the judge may quote it, so only a last line counts. */
+export function readOpinion(reply: string, localFirst: boolean, material: string): Winner | undefined {
+  const mayQuote = /winner/i.test(material);
+  const verdict = mayQuote ? reply.match(CLOSING_VERDICT) : [...reply.matchAll(VERDICT)].at(-1);
+  const named = verdict?.[1]?.toLowerCase();
   if (named === undefined) return undefined;
   if (named === 'tie') return 'tie';
   return (named === 'a') === localFirst ? 'local' : 'provider';

@@ -49,7 +49,7 @@ export function outcomesOf(samples: ReadonlyMap<string, Sample>, reports: Readon
   for (const sample of samples.values()) {
     const winner = winnerOf(sample);
     if (!winner || reports.get(sample.id)?.served === 'local') continue;
-    const source = sample.opinions.length > 1 ? 'judge' : 'schema';
+    const source = sample.local?.broken || sample.provider?.broken ? 'schema' : 'judge';
     outcomes.push({ ...sample, local_ok: Number(winner !== 'provider'), source, sample });
   }
   return outcomes.sort(newestFirst);

@@ -45,6 +45,8 @@ export interface Sample extends Subject {
   traffic?: { weight: number; usage: Usage };
   local?: Side;
   provider?: Side;
+  /** Both sides gave the same answer, which is a tie. */
+  alike?: boolean;
   /** The judge's, with the local answer first and then with it second. */
   opinions: { judge: string; winner: Winner }[];
   attempts: number;
@@ -70,9 +72,10 @@ export interface Report extends Subject {
 }
 
 /** Undefined until it is known. A judge that contradicts itself has seen no difference. */
-export function winnerOf({ local, provider, opinions: [first, second] }: Sample): Winner | undefined {
+export function winnerOf({ local, provider, alike, opinions: [first, second] }: Sample): Winner | undefined {
   if (local?.broken) return provider?.broken ? 'tie' : 'provider';
   if (local && provider?.broken) return 'local';
+  if (alike) return 'tie';
   return first && second && (first.winner === second.winner ? first.winner : 'tie');
 }
 

@@ -131,8 +131,8 @@ export class Sampler {
     const { text, broken, cut } = answerOf(request, bytes);
     const served = subject.served ?? 'local';
     const last = attempts.at(-1) as Attempted;
-    // An answer that a budget cut short says nothing about its model.
-    if (text.trim() === '' || (cut && opening?.cutToTokens !== undefined)) return;
+    // An answer that a budget cut short says nothing about its model, and a provider's empty one is no yardstick.
+    if ((cut && opening?.cutToTokens !== undefined) || (served === 'provider' && text.trim() === '')) return;
     if (findSecrets(request.json, config).length > 0 || findSecrets({ text }, config).length > 0) return;
     const failed = attempts.find(brokeSchema);
     const sample: StoredSample = {

@@ -30,7 +30,6 @@ const RUN_MS = 600_000;
 const SPENT_REST_MS = 600_000;
 const BROKEN_REST_MS = 30_000;
 const BUSY_REST_MS = 1000;
-
 /** How one step of a comparison ended. Only `failed` counts against the sample. */
 export type Step =
   | { kind: 'done'; sample: StoredSample }
@@ -120,11 +119,13 @@ export class Comparer {
     const asked = await this.#ask(sample, route, { protocol, json, maxOutputTokens: ANSWER_TOKENS }, signal);
     if (asked.kind !== 'answered') return asked;
     const { said, attempted } = asked;
-    if (said.cut && (attempted.usage?.output ?? 0) >= ANSWER_TOKENS) {
+    // A local answer that never ends is judged as it is. Left out, it would flatter its model.
+    if (side === 'provider' && said.cut && (attempted.usage?.output ?? 0) >= ANSWER_TOKENS) {
       return { kind: 'failed', reason: `The answer of ${route} is longer than ${ANSWER_TOKENS} tokens.` };
     }
     const texts = { ...sample.texts, [side]: said.text };
-    return { kind: 'done', sample: { ...sample, [side]: sideOf(attempted, said.broken), texts } };
+    const alike = texts.local?.trim() === texts.provider?.trim() && said.text.trim() !== '';
+    return { kind: 'done', sample: { ...sample, [side]: sideOf(attempted, said.broken), alike, texts } };
   }
 
   async #judge(sample: StoredSample, route: string, signal: AbortSignal): Promise<Step> {
@@ -134,7 +135,7 @@ export class Comparer {
     const json = localFirst ? judgeRequest(conversation, local, provider) : judgeRequest(conversation, provider, local);
     const asked = await this.#ask(sample, route, { protocol: 'chat', json, maxOutputTokens: JUDGE_TOKENS }, signal);
     if (asked.kind !== 'answered') return asked;
-    const winner = readOpinion(asked.said.text, localFirst);
+    const winner = !asked.said.cut && readOpinion(asked.said.text, localFirst, JSON.stringify(sample.texts));
     if (!winner) return { kind: 'failed', reason: `The reply of the judge ${route} holds no verdict.` };
     return {
       kind: 'done',

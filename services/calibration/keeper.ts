@@ -42,6 +42,7 @@ export class Keeper {
     const stored = await readStored<{ reports: Report[] }>(dataDir, REPORTS_FILE);
     const keeper = new Keeper(host, stored?.reports ?? [], await readSummary(dataDir));
     await keeper.store.sync();
+    keeper.outcomes = outcomesOf(keeper.store.samples, keeper.#reports);
     return keeper;
   }
 
