@@ -8,17 +8,24 @@ import { until } from '../support/until.ts';
 import { errorOf, nextCall, type Scene, useGateway } from '../support/use-gateway.ts';
 import type { Call } from '../upstreams/core/call.ts';
 
+const PATIENCE_MS = 50_000;
+
 const sum = (n: number) => `What is ${n + 3} times 7?`;
 const greeting = (n: number) => `Hello, how are you today? I am visitor ${n}.`;
 const isJudging = (call: Call) => call.raw.includes('answer_a');
 
-/** The local model gets every sum wrong. The judge prefers a right answer, and else whichever comes first. */
+/**
+ * The local model gets every sum wrong, and greets ten visitors in words of its own. The judge prefers a right answer,
+ * and else whichever comes first.
+ */
 function act({ node, provider }: Scene) {
-  node.script = ({ raw }) => ({ text: raw.includes('times 7') ? 'wrong' : 'right' });
+  node.script = ({ raw }) => ({
+    text: raw.includes('times 7') ? 'wrong' : /visitor \d\d/.test(raw) ? 'right' : 'right!',
+  });
   provider.script = (call) => {
     if (!isJudging(call)) return { text: 'right' };
     const { answer_a } = JSON.parse(call.json.messages[1].content);
-    return { text: `{"winner": "${answer_a === 'right' ? 'A' : 'B'}"}` };
+    return { text: `{"winner": "${answer_a.startsWith('right') ? 'A' : 'B'}"}` };
   };
 }
 
@@ -27,7 +34,8 @@ async function report(gateway: Gateway): Promise<any> {
 }
 
 function reportWhen(gateway: Gateway, holds: (report: any) => boolean): Promise<any> {
-  return until(`the report shows ${holds}`, () => report(gateway).then((found) => holds(found) && found));
+  const look = () => report(gateway).then((found) => holds(found) && found);
+  return until(`the report shows ${holds}`, look, PATIENCE_MS);
 }
 
 async function send(gateway: Gateway, count: number, text: (n: number) => string, model = 'auto'): Promise<string[]> {
@@ -43,6 +51,13 @@ async function routeOf(gateway: Gateway, content: string, model = 'auto'): Promi
   const request = { model, messages: [{ role: 'user', content }] };
   return ((await (await gateway.system('POST', '/router/explain', { client: 'app', request })).json()) as any).route;
 }
+
+function routed(gateway: Gateway, content: string, route: string, model = 'auto'): Promise<boolean> {
+  const look = async () => (await routeOf(gateway, content, model)) === route;
+  return until(`"${content}" goes to ${route}`, look, PATIENCE_MS);
+}
+
+const dollarsOf = (calls: Call[]) => calls.reduce((usd, { dollars }) => usd + dollars, 0);
 
 const WRONG_RULES = `calibration: { sample_rate: 1, daily_usd: 0.5, no_seed: true, auto_apply: true }
 profiles:
@@ -72,29 +87,21 @@ describe('a fleet with two workers and the wrong rules', { timeout: 180_000 }, (
     await send(gateway, 50, sum);
     await send(gateway, 50, greeting);
 
-    await until(
-      'the rules are corrected',
-      async () => (await gateway.metric('calibration_auto_applied_total')) === 2,
-      150_000,
-    );
-    expect([await routeOf(gateway, sum(99)), await routeOf(gateway, greeting(99))]).toEqual([
-      'acme/big',
-      'local/small',
-    ]);
+    // Polling all that while would take the CPU from the worker.
+    await provider.arrived(220);
+    await routed(gateway, sum(99), 'acme/big');
+    await routed(gateway, greeting(99), 'local/small');
+    await until('both are counted', async () => (await gateway.metric('calibration_auto_applied_total')) === 2);
     expect(await readFile(join(gateway.configDir, 'profiles.yaml'), 'utf8')).toContain('# Sums are easy, surely.');
 
-    expect(provider.calls.filter(isJudging)).toHaveLength(200);
-    expect(provider.calls).toHaveLength(300);
-    const billed = provider.calls.filter((call) => isJudging(call) || call.raw.includes('times 7'));
-    const { cells, spent_today_usd, judged } = await report(gateway);
+    expect(provider.calls.filter(isJudging)).toHaveLength(120);
+    expect(provider.calls).toHaveLength(220);
+    const billed = dollarsOf(provider.calls.filter((call) => isJudging(call) || call.raw.includes('times 7')));
+    const { cells, judged } = await reportWhen(gateway, (found) => Math.abs(found.spent_today_usd - billed) < 1e-6);
     expect(judged).toBe(100);
-    expect(spent_today_usd).toBeCloseTo(
-      billed.reduce((usd, { dollars }) => usd + dollars, 0),
-      6,
-    );
-    expect(spent_today_usd).toBeLessThan(0.5);
+    expect(billed).toBeLessThan(0.5);
     expect(cells).toMatchObject([
-      { task: 'chat', local_ok_rate: 1, ties: 50, disagreements: 50 },
+      { task: 'chat', local_ok_rate: 1, ties: 50, disagreements: 10 },
       { task: 'math', local_ok_rate: 0, ties: 0 },
     ]);
   });
@@ -103,11 +110,8 @@ describe('a fleet with two workers and the wrong rules', { timeout: 180_000 }, (
     const { dials } = await reportWhen(scene.gateway, ({ dials }) => dials[1]?.outcomes === 100);
     expect(dials[1].chosen.provider_share).toBeCloseTo(0.45, 1);
     expect(dials[1].curve.at(-1)).toMatchObject({ provider_share: 1, quality: 1 });
-    await until(
-      'the scorer serves',
-      async () => (await routeOf(scene.gateway, 'Hello there!', 'auto:dial')) === 'local/small',
-    );
-    await until('and sends sums', async () => (await routeOf(scene.gateway, sum(20), 'auto:dial')) === 'acme/big');
+    await routed(scene.gateway, sum(20), 'acme/big', 'auto:dial');
+    await routed(scene.gateway, 'Hello there!', 'local/small', 'auto:dial');
   });
 
   test('replay shows what the corrected rules would have changed', async () => {
@@ -141,8 +145,8 @@ describe('a fleet with two workers and the wrong rules', { timeout: 180_000 }, (
     expect((await errorOf(await tell({ id: ids[0], score: 2 }))).message).toContain('`score`');
     for (const id of [...ids, ...ids]) expect((await tell({ id, ok: false })).status).toBe(200);
 
-    await until('the cell is moved back', async () => (await routeOf(gateway, greeting(0))) === 'acme/big');
-    expect((await report(gateway)).cells[0]).toMatchObject({ comparisons: 65, feedback: 15 });
+    await routed(gateway, greeting(0), 'acme/big');
+    expect((await reportWhen(gateway, ({ cells }) => cells[0].feedback === 15)).cells[0].comparisons).toBe(65);
     expect(provider.calls).toHaveLength(calls);
   });
 
@@ -219,16 +223,30 @@ describe('one process', { timeout: 60_000 }, () => {
     act(scene);
     node.next({ hold: 'headers' });
     const seeding = nextCall(node);
-    await gateway.configure({ profiles: profiles({ daily_usd: 0.1, no_seed: false }) });
+    await gateway.configure({ profiles: profiles({ daily_usd: 0.09, no_seed: false }) });
     await (await seeding).held;
     expect((await gateway.chat('small')).status).toBe(200);
-    expect((await seeding).aborted).toBe(true);
+    await until('the measurement has given way', async () => (await seeding).aborted);
 
     const found = await reportWhen(gateway, ({ status }) => status.reason?.includes('budget'));
     expect(found).toMatchObject({ samples: 64, failed: 0 });
     expect(found.judged).toBeGreaterThan(4);
     expect(found.pending).toBeGreaterThan(0);
-    expect(found.spent_today_usd).toBeLessThan(0.1);
+    expect(found.spent_today_usd).toBeLessThan(0.09);
+  });
+
+  test("the fleet's budget stops it too", async () => {
+    const { gateway, provider } = scene;
+    act(scene);
+    const calls = provider.calls.length;
+    const listed = await readFile(join(gateway.configDir, 'clients.yaml'), 'utf8');
+    await gateway.configure({ files: { 'clients.yaml': `budget: { daily_usd: 0.095 }\n${listed}` } });
+    await gateway.configure({ profiles: profiles({ daily_usd: 1 }) });
+    const { pending } = await reportWhen(gateway, ({ status }) => status.reason?.includes('fleet'));
+    expect(pending).toBeGreaterThan(0);
+    expect(provider.calls.length).toBeGreaterThan(calls);
+    expect(dollarsOf(provider.calls)).toBeLessThan(0.095);
+    await gateway.configure({ profiles: profiles({}) });
   });
 
   test("a batch's lines are sampled and reported on, and a proposal is applied by hand", async () => {
@@ -259,8 +277,14 @@ describe('one process', { timeout: 60_000 }, () => {
     expect(proposals).toMatchObject([{ task: 'math', current: 'local/small', route: 'acme/big', allowed: true }]);
     expect(proposals[0].monthly_saving_usd).toBeLessThan(0);
     await manage(gateway, `calibration apply ${proposals[0].id}`);
-    expect(await routeOf(gateway, sum(0))).toBe('acme/big');
+    await routed(gateway, sum(0), 'acme/big');
     expect((await gateway.system('POST', '/router/calibration/apply', { id: proposals[0].id })).status).toBe(404);
+  });
+
+  test('a local model that thinks until its allowance is gone is sampled all the same', async () => {
+    scene.node.script = { reasoning: 'Let me see.', text: '', finish: 'length' };
+    await send(scene.gateway, 1, greeting);
+    await reportWhen(scene.gateway, ({ samples }) => samples === 115);
   });
 
   test('samples go when their client no longer calibrates', async () => {
