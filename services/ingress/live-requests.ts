@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import { finished } from 'node:stream/promises';
 import { getHeapStatistics } from 'node:v8';
+import { Cancellation } from '../../libs/common/cancellation.ts';
 import { GatewayError } from '../../libs/common/gateway-error.ts';
 import { InFlight } from '../../libs/common/in-flight.ts';
 import type { Settings } from '../../libs/config/settings.ts';
@@ -14,6 +15,12 @@ import { LiveResponse } from './response.ts';
 const CALLER_LEFT = new GatewayError({ status: 499, code: 'client_closed', message: 'The caller left.' });
 const SHUTTING_DOWN = new GatewayError({ status: 503, code: 'shutting_down', message: 'Turnout is shutting down.' });
 
+async function flushed(raw: ServerResponse, signal: Cancellation): Promise<void> {
+  if (signal.aborted) raw.destroy();
+  signal.addEventListener('abort', () => raw.destroy());
+  await finished(raw).catch(() => undefined);
+}
+
 /** Owns the requests whose sockets this process holds. */
 export class LiveRequests {
   /** A request takes about three times its body, counting what is parsed from it and what is sent on. */
@@ -22,7 +29,7 @@ export class LiveRequests {
   readonly #settings: Settings;
   readonly #timedOut: GatewayError;
   readonly #firstContent: Histogram<never>;
-  readonly #running = new InFlight<AbortController>();
+  readonly #running = new InFlight<Cancellation>();
   /** An open connection can still bring a request after the drain has run out, or is over. */
   #closed = false;
 
@@ -46,14 +53,14 @@ export class LiveRequests {
     const { protocol, stream } = request.facts;
     const id = randomUUID();
     const startedAt = Date.now();
-    const controller = new AbortController();
+    const signal = new Cancellation();
     const response = new LiveResponse(raw, id, protocol, stream ? keepAliveMs : undefined);
-    const timer = setTimeout(() => controller.abort(this.#timedOut), requestTimeoutMs);
-    const left = (): void => controller.abort(CALLER_LEFT);
+    signal.abortIn(requestTimeoutMs, this.#timedOut);
+    const left = (): void => signal.abort(CALLER_LEFT);
     if (raw.destroyed) left();
-    if (this.#closed) controller.abort(SHUTTING_DOWN);
+    if (this.#closed) signal.abort(SHUTTING_DOWN);
     raw.on('close', left);
-    this.#running.add(id, controller);
+    this.#running.add(id, signal);
     this.room.take(client.name, request.body.length);
     try {
       const job: Job = {
@@ -67,7 +74,7 @@ export class LiveRequests {
         headers: raw.req.headers,
         startedAt,
         deadline: startedAt + requestTimeoutMs,
-        signal: controller.signal,
+        signal,
       };
       let begun = false;
       const sink: Sink = (opening, bytes, delivered) => {
@@ -77,9 +84,9 @@ export class LiveRequests {
       };
       response.end(await this.#dispatcher.run(job, sink));
       // An answer that a slow reader has not taken yet is still in hand: a drain waits for it, and the deadline ends it.
-      if (!raw.writableFinished) await finished(raw, { signal: controller.signal }).catch(() => raw.destroy());
+      if (!raw.writableFinished) await flushed(raw, signal);
     } finally {
-      clearTimeout(timer);
+      signal.dispose();
       raw.off('close', left);
       this.room.give(client.name, request.body.length);
       this.#running.delete(id);
@@ -87,9 +94,9 @@ export class LiveRequests {
   }
 
   async drain(graceMs: number): Promise<void> {
-    await this.#running.drain(graceMs, (controller) => {
+    await this.#running.drain(graceMs, (signal) => {
       this.#closed = true;
-      controller.abort(SHUTTING_DOWN);
+      signal.abort(SHUTTING_DOWN);
     });
     this.#closed = true;
   }
