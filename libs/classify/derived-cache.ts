@@ -22,7 +22,7 @@ async function read(path: string): Promise<Float32Array | undefined> {
   if (file.readUInt32LE(0) !== crc32(body)) return undefined;
   // Marks the file as in use. A read-only cache serves all the same.
   await utimes(path, new Date(), new Date()).catch(() => {});
-  return new Float32Array(new Uint8Array(body).buffer);
+  return new Float32Array(body.buffer, body.byteOffset, body.length / Float32Array.BYTES_PER_ELEMENT);
 }
 
 async function write(path: string, values: Float32Array): Promise<void> {

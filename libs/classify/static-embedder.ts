@@ -2,7 +2,7 @@ import { contentKey } from './derived-cache.ts';
 import type { Embedder } from './embedder.ts';
 import { Glossary } from './glossary.ts';
 import { hashText, mix, seededRandom } from './hash.ts';
-import type { OnnxModel } from './onnx-model.ts';
+import type { ModelFiles } from './onnx-model.ts';
 import { starterLines } from './starter.ts';
 import { STATIC_DIMENSIONS, tokenVectors } from './token-vectors.ts';
 import { addRow, normalize } from './vectors.ts';
@@ -20,7 +20,7 @@ const NUMBER_WEIGHT = 0.1;
 const FOREIGN_STEM_CHARS = 6;
 /** A word that falls into shorter tokens than this is foreign, and the tokens' meanings are not its own. */
 const LEAST_TOKEN_CHARS = 3;
-/** Random rows after the model's own. A pair of them stands for a word that means nothing to the model. */
+/** Random rows beside the model's own. A pair of them stands for a word that means nothing to the model. */
 const SPARE_ROWS = 2048;
 
 export interface Word {
@@ -28,6 +28,7 @@ export interface Word {
   id: number;
   kinds: readonly number[];
   /** The rows of the table that add up to its vector. */
+  table: Float32Array;
   rows: readonly number[];
   /** How much it says about a text's subject, up to 1 for a rare word. */
   weight: number;
@@ -40,26 +41,26 @@ export class StaticEmbedder implements Embedder {
   readonly id: string;
   readonly #vocabulary: Map<string, number>;
   readonly #table: Float32Array;
+  readonly #spare: Float32Array;
   readonly #glossary: Glossary;
   readonly #kindsOf: (word: string) => readonly number[];
   readonly #cache = new Map<string, Word>();
 
-  static async load(model: OnnxModel, cacheDir: string): Promise<StaticEmbedder> {
+  static async load(model: ModelFiles, cacheDir: string): Promise<StaticEmbedder> {
     const tokens = await tokenVectors(model, cacheDir);
     return new StaticEmbedder(model, tokens, await starterLines('glossary.txt'), await starterLines('kinds.txt'));
   }
 
-  private constructor(model: OnnxModel, tokens: Float32Array, glossary: string[], kinds: string[]) {
+  private constructor(model: ModelFiles, tokens: Float32Array, glossary: string[], kinds: string[]) {
     this.id = contentKey(['static', model.id, ...glossary]);
-    this.#vocabulary = model.tokenizer.get_vocab();
+    this.#vocabulary = model.vocabulary;
     this.#glossary = new Glossary(glossary);
     this.#kindsOf = wordKinds(kinds);
-    this.#table = new Float32Array(tokens.length + SPARE_ROWS * STATIC_DIMENSIONS);
-    this.#table.set(tokens);
+    this.#table = tokens;
     const random = seededRandom(1);
-    for (let at = tokens.length; at < this.#table.length; at++) {
-      this.#table[at] = (random() < 0.5 ? -1 : 1) / Math.sqrt(STATIC_DIMENSIONS);
-    }
+    this.#spare = new Float32Array(SPARE_ROWS * STATIC_DIMENSIONS).map(
+      () => (random() < 0.5 ? -1 : 1) / Math.sqrt(STATIC_DIMENSIONS),
+    );
   }
 
   async embed(text: string): Promise<Float32Array> {
@@ -73,8 +74,8 @@ export class StaticEmbedder implements Embedder {
   }
 
   addWords(vector: Float32Array, words: readonly Word[]): void {
-    for (const { rows, weight } of words) {
-      for (const row of rows) addRow(vector, this.#table, row, weight / Math.sqrt(rows.length));
+    for (const { table, rows, weight } of words) {
+      for (const row of rows) addRow(vector, table, row, weight / Math.sqrt(rows.length));
     }
   }
 
@@ -96,8 +97,8 @@ export class StaticEmbedder implements Embedder {
       const id = hashText(spelling.replace(/\d/g, '0'));
       const kinds = this.#kindsOf(spelling);
       return /\d/.test(spelling)
-        ? { id, kinds, rows: [this.#spareRow(id)], weight: NUMBER_WEIGHT, type: 'number' }
-        : { id, kinds, rows: [], weight: 0, type: 'mark' };
+        ? { id, kinds, table: this.#spare, rows: [this.#spareRow(id)], weight: NUMBER_WEIGHT, type: 'number' }
+        : { id, kinds, table: this.#spare, rows: [], weight: 0, type: 'mark' };
     }
     const isEnglish = /^[a-z]/.test(spelling) && (this.#vocabulary.get(spelling) ?? FIRST_RARE_ID) < FIRST_RARE_ID;
     const text = (!isEnglish && this.#glossary.english(spelling)) || spelling;
@@ -106,11 +107,11 @@ export class StaticEmbedder implements Embedder {
     if (!rows) {
       const id = hashText(text.slice(0, FOREIGN_STEM_CHARS));
       const spare = [this.#spareRow(id), this.#spareRow(mix(id, 1))];
-      return { id, kinds, rows: spare, weight: FOREIGN_WEIGHT, type: kinds.length > 0 ? 'known' : 'strange' };
+      return { id, kinds, table: this.#spare, rows: spare, weight: FOREIGN_WEIGHT, type: kinds.length > 0 ? 'known' : 'strange' };
     }
     const rank = Math.max(FIRST_WORD_ID, ...rows) - FIRST_WORD_ID;
     const weight = Math.max(LEAST_WEIGHT, rank / (rank + HALF_WEIGHT_RANK));
-    return { id: hashText(text), kinds, rows, weight, type: text.length > LEAST_TOKEN_CHARS ? 'known' : 'strange' };
+    return { id: hashText(text), kinds, table: this.#table, rows, weight, type: text.length > LEAST_TOKEN_CHARS ? 'known' : 'strange' };
   }
 
   /** WordPiece's longest-first split, given up as soon as the word proves foreign. The tokenizer's own is far slower. */
@@ -128,6 +129,6 @@ export class StaticEmbedder implements Embedder {
   }
 
   #spareRow(hash: number): number {
-    return this.#table.length / STATIC_DIMENSIONS - 1 - (hash % SPARE_ROWS);
+    return SPARE_ROWS - 1 - (hash % SPARE_ROWS);
   }
 }

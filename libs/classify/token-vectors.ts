@@ -1,36 +1,25 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import { packagePath } from '../common/package-path.ts';
 import { contentKey, derived } from './derived-cache.ts';
-import type { OnnxModel } from './onnx-model.ts';
-import { principalComponents } from './principal-components.ts';
-import { addRow, dot, normalize } from './vectors.ts';
+import type { ModelFiles } from './onnx-model.ts';
 
 export const STATIC_DIMENSIONS = 128;
 /** Raise it with any change to how the table is computed, as caches hold the old one. */
 const TABLE_VERSION = 1;
-const TOKENS_PER_RUN = 128;
-const PCA_SAMPLES = 4000;
 
-async function computeTable(model: OnnxModel): Promise<Float32Array> {
-  const vocabulary = model.tokenizer.get_vocab();
-  const [start, end] = model.tokenizer.encode('').ids as [number, number];
-  const ids = [...vocabulary].filter(([token]) => /^(##)?[a-z]+$/.test(token)).map(([, id]) => id);
-  const vectors: Float32Array[] = [];
-  for (let done = 0; done < ids.length; done += TOKENS_PER_RUN) {
-    vectors.push(...(await model.run(ids.slice(done, done + TOKENS_PER_RUN).map((id) => [start, id, end]))));
-  }
-
-  const mean = new Float32Array(vectors[0]?.length ?? 0);
-  for (const vector of vectors) addRow(mean, vector, 0, 1 / vectors.length);
-  for (const vector of vectors) addRow(vector, mean, 0, -1);
-  // The vocabulary is in order of frequency, so the directions that are kept are those of common words.
-  const basis = principalComponents(vectors.slice(0, PCA_SAMPLES), STATIC_DIMENSIONS);
-
+/** In another process, because one that has run the model never gives that memory back. */
+async function computeApart({ dir, vocabulary }: ModelFiles): Promise<Float32Array> {
   const table = new Float32Array(vocabulary.size * STATIC_DIMENSIONS);
-  for (const [index, vector] of vectors.entries()) {
-    const start = (ids[index] as number) * STATIC_DIMENSIONS;
-    const row = table.subarray(start, start + STATIC_DIMENSIONS);
-    for (let axis = 0; axis < STATIC_DIMENSIONS; axis++) row[axis] = dot(vector, basis, axis);
-    normalize(row);
-  }
+  const child = spawn(process.execPath, [packagePath('dist', 'libs', 'classify', 'compute-token-vectors.js'), dir]);
+  const bytes = Buffer.from(table.buffer);
+  let filled = 0;
+  child.stdout.on('data', (chunk: Buffer) => {
+    filled += chunk.copy(bytes, filled);
+  });
+  const [[code, signal], cause] = await Promise.all([once(child, 'close'), text(child.stderr)]);
+  if (code !== 0) throw new Error(cause || `computing the word vectors ended with ${signal ?? code}`);
   return table;
 }
 
@@ -38,6 +27,6 @@ async function computeTable(model: OnnxModel): Promise<Float32Array> {
  * What the model makes of each token alone, one row for each token id. Only tokens of the letters a to z have a vector.
  * It takes seconds to compute, once for each model.
  */
-export function tokenVectors(model: OnnxModel, cacheDir: string): Promise<Float32Array> {
-  return derived(cacheDir, contentKey([`tokens ${TABLE_VERSION}`, model.id]), () => computeTable(model));
+export function tokenVectors(model: ModelFiles, cacheDir: string): Promise<Float32Array> {
+  return derived(cacheDir, contentKey([`tokens ${TABLE_VERSION}`, model.id]), () => computeApart(model));
 }

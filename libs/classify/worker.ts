@@ -2,16 +2,17 @@ import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { inTurn } from '../common/in-turn.ts';
 import { serve } from '../common/thread.ts';
 import type { ClassifierOptions } from './classifier.ts';
+import type { Embedder } from './embedder.ts';
 import { buildIndex, type ExampleIndex } from './example-index.ts';
 import { fullEmbedder } from './full-embedder.ts';
 import { type Classification, type ClassifierSettings, type Example, type Labels, UNKNOWN_LABELS } from './labels.ts';
-import { loadOnnxModel, type OnnxModel } from './onnx-model.ts';
+import { loadOnnxModel, readModelFiles } from './onnx-model.ts';
 import { Reader } from './reader.ts';
 import { starterExamples } from './starter.ts';
 import { StaticEmbedder } from './static-embedder.ts';
 
 const { modelDir, cacheDir } = workerData as ClassifierOptions;
-let model: OnnxModel | undefined;
+let full: Embedder | undefined;
 let reader: Reader | undefined;
 let serving: { index: ExampleIndex; settings: ClassifierSettings } | undefined;
 /** On the vectors of a node's model. The one before stays, for the texts that it has embedded already. */
@@ -49,9 +50,9 @@ const starterOf = async ({ no_starter }: ClassifierSettings): Promise<Example[]>
 const api = {
   /** Answers with the number of examples in the new index. */
   async build(settings: ClassifierSettings, own: readonly Example[]): Promise<number> {
-    model ??= await loadOnnxModel(modelDir);
-    reader ??= await Reader.load(await StaticEmbedder.load(model, cacheDir));
-    const embedder = settings.vectors === 'full' ? fullEmbedder(model) : undefined;
+    reader ??= await Reader.load(await StaticEmbedder.load(await readModelFiles(modelDir), cacheDir));
+    if (settings.vectors === 'full') full ??= fullEmbedder(await loadOnnxModel(modelDir));
+    const embedder = settings.vectors === 'full' ? full : undefined;
     const starter = await starterOf(settings);
     serving = { index: await buildIndex({ reader, embedder, own, starter, cacheDir }), settings };
     return serving.index.size;
