@@ -107,11 +107,25 @@ export class StaticEmbedder implements Embedder {
     if (!rows) {
       const id = hashText(text.slice(0, FOREIGN_STEM_CHARS));
       const spare = [this.#spareRow(id), this.#spareRow(mix(id, 1))];
-      return { id, kinds, table: this.#spare, rows: spare, weight: FOREIGN_WEIGHT, type: kinds.length > 0 ? 'known' : 'strange' };
+      return {
+        id,
+        kinds,
+        table: this.#spare,
+        rows: spare,
+        weight: FOREIGN_WEIGHT,
+        type: kinds.length > 0 ? 'known' : 'strange',
+      };
     }
     const rank = Math.max(FIRST_WORD_ID, ...rows) - FIRST_WORD_ID;
     const weight = Math.max(LEAST_WEIGHT, rank / (rank + HALF_WEIGHT_RANK));
-    return { id: hashText(text), kinds, table: this.#table, rows, weight, type: text.length > LEAST_TOKEN_CHARS ? 'known' : 'strange' };
+    return {
+      id: hashText(text),
+      kinds,
+      table: this.#table,
+      rows,
+      weight,
+      type: text.length > LEAST_TOKEN_CHARS ? 'known' : 'strange',
+    };
   }
 
   /** WordPiece's longest-first split, given up as soon as the word proves foreign. The tokenizer's own is far slower. */

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { FileStore } from '../../libs/batch/file-store.ts';
 import { ANY_ENDPOINT, refuse } from '../../libs/batch/line.ts';
 import type { BatchStore } from '../../libs/batch/store.ts';
-import { keepSchema } from '../../libs/batch/terms.ts';
+import { DEFAULT_WINDOW, keepSchema } from '../../libs/batch/terms.ts';
 import { listObject, openAiBatch } from '../../libs/batch/views.ts';
 import { ENDPOINTS } from '../../libs/protocol/endpoints.ts';
 import { bodyText, parseBody } from '../../libs/protocol/json/body.ts';
@@ -34,7 +34,10 @@ export function addBatchRoutes(api: FastifyInstance, store: BatchStore, dataDir:
       metadata,
       output_expires_after: keepMs,
     } = checked(createSchema, json);
-    const spec = newSpec(request, 'openai', endpoint, { ...metadata, ...json });
+    // The SDKs insist on "24h", so that value must not overrule a window in the metadata or a header.
+    const { completion_window, ...others } = json;
+    const fields = completion_window === DEFAULT_WINDOW ? others : json;
+    const spec = newSpec(request, 'openai', endpoint, { ...metadata, ...fields });
     const files = new FileStore(dataDir, spec.client);
     const file = (await files.get(inputFileId)) ?? notFound('file');
     if (file.purpose !== 'batch') refuse('invalid_request', 'That file holds results, not requests.', 'input_file_id');

@@ -186,6 +186,11 @@ describe('Files and Batches', () => {
     expect(torn.status).toBe(400);
     expect(await readdir(join(scene.gateway.dataDir, 'files/other'))).toEqual([]);
     await expect(submit(scene.gateway, [], { completion_window: 'soon' })).rejects.toThrow(/completion_window/);
+    const hurried = await submit(scene.gateway, [], {
+      completion_window: '24h',
+      metadata: { completion_window: '2h' },
+    });
+    expect((await hurried.get()).completion_window).toBe('2h');
 
     await openai.files.create({ file, purpose: 'batch', expires_after: { anchor: 'created_at', seconds: 1 } });
     await until('the file has expired', async () => (await openai.files.list()).data.length === 0);

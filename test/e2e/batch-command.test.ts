@@ -9,9 +9,14 @@ import { keyOf } from '../support/config-folder.ts';
 import { cleanEnv, TURNOUT } from '../support/turnout-process.ts';
 import { until } from '../support/until.ts';
 import { useGateway } from '../support/use-gateway.ts';
+import { startNode } from '../upstreams/node.ts';
 import { chatLine, jsonl, parseJsonl } from './batch-support.ts';
 
-const scene = useGateway({ node: { slots: 4 }, acme: { provider_batch: false } });
+const scene = useGateway({
+  layout: [['ingress', 'router', 'executor', 'batcher', 'control']],
+  node: { slots: 4 },
+  acme: { provider_batch: false },
+});
 const prompts = (count: number) => Array.from({ length: count }, (_, n) => ({ prompt: `Question ${n}` }));
 
 async function job(name: string, content: string, env: object = {}) {
@@ -33,7 +38,7 @@ async function job(name: string, content: string, env: object = {}) {
   return { input, output, start, results, run: (...args: string[]) => start('run', '-o', output, ...args) };
 }
 
-test('every form of line is tried, finished and retried, and nothing is sent twice', async () => {
+test.concurrent('every form of line is tried, finished and retried, and nothing is sent twice', async () => {
   const { node, provider } = scene;
   const anthropic = {
     custom_id: 'a',
@@ -69,24 +74,25 @@ test('every form of line is tried, finished and retried, and nothing is sent twi
   ]);
   expect((await scene.gateway.openai().files.list()).data).toEqual([]);
 
-  await writeFile(input, jsonl([{ prompt: 'Changed' }, anthropic]));
+  // The first line moves down, and gets a twin that needs an answer of its own.
+  await writeFile(input, jsonl([{ prompt: 'New' }, anthropic, { prompt: 'Hi' }, { prompt: 'Hi' }]));
   expect((await run()).out).toContain(`kept as ${output}.old`);
-  expect([node.calls.length, (await results()).length]).toEqual([4, 2]);
+  expect(node.calls.length).toBe(5);
+  expect((await results()).map(({ custom_id }) => custom_id)).toEqual(['line-1', 'a', 'line-3', 'line-4']);
 });
 
-test('a bad line is named, and nothing is sent', async () => {
-  const before = scene.node.calls.length;
-  const { run, input } = await job('bad', '{"prompt":"Hi"}\n\n{"prompt":\n{"question":"Hi"}\n');
+test.concurrent('a bad line is named, and nothing is sent', async () => {
+  const { run, input } = await job('bad', '{"prompt":"Unsent"}\n\n{"prompt":\n{"question":"Hi"}\n');
   const { code, err } = await run();
   expect(code).toBe(1);
   expect(err).toMatch(new RegExp(`${input}:3: The line is not valid JSON.*\n${input}:4: The line needs one of`));
-  expect(scene.node.calls.length).toBe(before);
+  expect(JSON.stringify(scene.node.calls.map(({ json }) => json))).not.toContain('Unsent');
 });
 
-test('with no gateway it starts one, and resumes after Ctrl-C and after a crash', { timeout: 90_000 }, async () => {
-  const { node, gateway } = scene;
-  const before = node.calls.length;
-  node.script = { delayMs: 100 };
+test.concurrent('it starts a gateway, and resumes after Ctrl-C and a crash', { timeout: 90_000 }, async (context) => {
+  const { gateway } = scene;
+  const node = await startNode({ preload: ['small'], slots: 4, script: { delayMs: 100 } });
+  context.onTestFinished(() => node.close());
   const alone = {
     TURNOUT_API_URL: '',
     TURNOUT_CLIENT_KEY: '',
@@ -101,26 +107,41 @@ test('with no gateway it starts one, and resumes after Ctrl-C and after a crash'
     ['SIGKILL', 50, null],
   ] as const) {
     const running = run('--model', 'small');
-    await until('some lines are sent', () => node.calls.length - before >= calls);
+    await node.arrived(calls);
     running.child.kill(signal);
     expect((await once(running.child, 'exit'))[0]).toBe(code);
   }
   expect(await run('--model', 'small')).toMatchObject({ code: 0, err: expect.stringContaining('Resuming') });
   expect((await results()).map(({ custom_id }) => custom_id)).toEqual(prompts(80).map((_, n) => `line-${n + 1}`));
-  expect(node.calls.length - before).toBeLessThanOrEqual(80 + 12);
+  expect(node.calls.length).toBeLessThanOrEqual(80 + 12);
   expect(existsSync(`${output}.batch`)).toBe(false);
 });
 
-test('the operator sees, pauses and resumes any batch', async () => {
-  const { gateway, node } = scene;
-  node.script = { delayMs: 100 };
-  const running = (await job('watched', jsonl(prompts(40)))).run();
+test('the operator pauses any batch, and an edit after Ctrl-C loses no answer and renews no --max-usd', async () => {
+  const { gateway, provider } = scene;
+  const before = provider.calls.length;
+  const isStuck = ({ json }: { json: any }) => json.messages[0].content === 'Stuck';
+  provider.script = (call) => (isStuck(call) ? { error: { status: 503 } } : {});
+  const { run, input, output, results } = await job('watched', jsonl([...prompts(3), { prompt: 'Stuck' }]));
+  const options = ['--model', 'acme/big', '--max-tokens', '10', '--max-usd', '1'];
+  const running = run(...options);
   const list = async () => ((await (await gateway.system('GET', '/batches?open=true')).json()) as any).batches;
-  const { id } = await until('it is listed', async () => (await list())[0]);
+  const { id } = await until('three are answered', async () => (await list()).find((one: any) => one.succeeded === 3));
   expect(await (await gateway.system('POST', `/batches/${id}/pause`)).json()).toMatchObject({
     client: 'app',
     paused: { code: 'paused' },
   });
-  await gateway.system('POST', `/batches/${id}/resume`);
-  expect((await running).code).toBe(0);
+  expect(await (await gateway.system('POST', `/batches/${id}/resume`)).json()).not.toMatchObject({
+    paused: { code: 'paused' },
+  });
+  running.child.kill('SIGINT');
+  expect((await running).code).toBe(130);
+
+  await writeFile(input, jsonl(prompts(4).slice(1)));
+  expect(await run(...options)).toMatchObject({ code: 0 });
+  expect(provider.calls.slice(before).filter((call) => !isStuck(call))).toHaveLength(4);
+  expect(await results()).toHaveLength(3);
+  expect(parseJsonl(await readFile(`${output}.old`, 'utf8')).filter(({ error }) => !error)).toHaveLength(3);
+  const [second, first] = (await gateway.openai().batches.list()).data as any[];
+  expect(second.turnout.max_usd).toBeCloseTo(1 - first.turnout.cost_usd, 9);
 });

@@ -1,5 +1,6 @@
 import { createHash, hash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
+import { crc32 } from 'node:zlib';
 import { ANY_ENDPOINT, checkLine, fieldsOf, lineText, parseLine, refuse } from '../../../libs/batch/line.ts';
 import type { RawLine } from '../../../libs/batch/split-lines.ts';
 import { fileLines, survey } from '../../../libs/batch/survey.ts';
@@ -33,6 +34,21 @@ export interface InputLine {
   digest: string;
 }
 
+/** What one reading of the file has met so far. */
+class Reading {
+  lines = 0;
+  /** By a short hash of the request. Two requests that share one merely share a count. */
+  readonly #copies = new Map<number, number>();
+
+  /** Tells apart equal requests that have no id, without their place in the file, which any edit above would change. */
+  nthCopy(body: string): number {
+    const key = crc32(body) >>> 2;
+    const nth = (this.#copies.get(key) ?? 0) + 1;
+    this.#copies.set(key, nth);
+    return nth;
+  }
+}
+
 export function describeFaults(path: string, faults: readonly Fault[]): string {
   const lines = faults.map(({ line, message }) => `${path}${line ? `:${line}` : ''}: ${message}`);
   return printable(`Nothing was sent.\n${lines.join('\n')}`);
@@ -57,9 +73,9 @@ export class Input {
     });
     if (!facts.isFile()) throw new Error(`${this.path} must be a file, since it is read more than once.`);
     const whole = createHash('sha256');
-    let count = 0;
+    const reading = new Reading();
     const found = await survey(fileLines(this.path), (raw) => {
-      const { customId, url, body, digest } = this.#read(raw, ++count);
+      const { customId, url, body, digest } = this.#read(raw, reading);
       whole.update(digest);
       return checkLine(Buffer.from(lineText(customId, url, body)), { endpoint: ANY_ENDPOINT, headers: {} });
     });
@@ -68,11 +84,12 @@ export class Input {
   }
 
   async *lines(): AsyncGenerator<InputLine[]> {
-    let count = 0;
-    for await (const group of fileLines(this.path)) yield group.map((raw) => this.#read(raw, ++count));
+    const reading = new Reading();
+    for await (const group of fileLines(this.path)) yield group.map((raw) => this.#read(raw, reading));
   }
 
-  #read({ bytes }: RawLine, ordinal: number): InputLine {
+  #read({ bytes }: RawLine, reading: Reading): InputLine {
+    const ordinal = ++reading.lines;
     const { text, json } = parseLine(bytes);
     const fields = fieldsOf(text);
     const idField = isSet(json.custom_id) ? 'custom_id' : 'id';
@@ -84,13 +101,8 @@ export class Input {
     const url =
       form === 'openai' ? String(json.url ?? CHAT).replace(/["\\]|\p{Cc}/gu, '') : form === 'bare' ? CHAT : MESSAGES;
     const body = (fields.get('body') ?? fields.get('params'))?.trim() ?? this.#bareBody(json, fields);
-    return {
-      form,
-      customId,
-      url,
-      body,
-      digest: hash('sha256', `${JSON.stringify(customId)}${url}${body}`, 'base64url').slice(0, 16),
-    };
+    const name = isSet(json[idField]) ? JSON.stringify(customId) : reading.nthCopy(body);
+    return { form, customId, url, body, digest: hash('sha256', `${name}${url}${body}`, 'base64url').slice(0, 16) };
   }
 
   #bareBody(json: JsonObject, fields: Map<string, string>): string {

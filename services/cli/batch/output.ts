@@ -75,10 +75,10 @@ function forUser(text: string, { form, customId, digest }: InputLine): string {
   return splice(text, edits.set('turnout', JSON.stringify({ ...json.turnout, digest })));
 }
 
-async function keepOld(path: string): Promise<string> {
+async function keepOld(file: string, output: string): Promise<string> {
   for (let nth = 1; ; nth++) {
-    const old = `${path}.old${nth > 1 ? nth : ''}`;
-    if (!existsSync(old)) return link(path, old).then(() => old);
+    const old = `${output}.old${nth > 1 ? nth : ''}`;
+    if (!existsSync(old)) return link(file, old).then(() => old);
   }
 }
 
@@ -87,14 +87,18 @@ export async function writeOutput(path: string, input: Input, download: string):
   const earlier = await readOutput(path);
   const fresh = await ResultFile.read(download, (json) => json.custom_id);
   const summary = new Summary();
-  let carried = 0;
+  let [carried, placed] = [0, 0];
 
   async function merge(lines: readonly InputLine[]): Promise<Buffer> {
     const [old, now] = await Promise.all([earlier.texts(lines), fresh.texts(lines)]);
     const texts = lines.flatMap((line) => {
       const result = now.get(line);
-      const text = result === undefined ? old.get(line) : forUser(result, line);
+      let text = result === undefined ? old.get(line) : forUser(result, line);
       const json = text === undefined ? undefined : JSON.parse(text);
+      // A line that has no id is named after its place, which may have changed.
+      if (text && json.custom_id !== line.customId)
+        text = splice(text, new Map([['custom_id', JSON.stringify(line.customId)]]));
+      placed += Number(fresh.spanOf(line)?.failed === false);
       carried += Number(earlier.spanOf(line)?.failed === false);
       const cause = json && hasFailed(json) ? asText((json.error ?? json.result.error?.error)?.message) : undefined;
       summary.add(json?.turnout as Partial<ResultNotes> | undefined, cause);
@@ -107,7 +111,8 @@ export async function writeOutput(path: string, input: Input, download: string):
     const bytesOf = (line: InputLine): number => (fresh.spanOf(line) ?? earlier.spanOf(line))?.length ?? 0;
     for await (const lines of input.lines()) for (const group of inGroups(lines, bytesOf)) yield await merge(group);
     // What was paid for is never written over.
-    if (carried < earlier.valuable) summary.oldPath = await keepOld(path);
+    if (carried < earlier.valuable) summary.oldPaths.push(await keepOld(path, path));
+    if (placed < fresh.valuable) summary.oldPaths.push(await keepOld(download, path));
   }
 
   await writeWhole(path, content());

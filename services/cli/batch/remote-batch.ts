@@ -15,6 +15,7 @@ const OUTAGE_MS = 120_000;
 interface BatchObject {
   id: string;
   input_file_id: string;
+  expires_at: number;
   output_file_id: string | null;
   error_file_id: string | null;
   errors: { data: Fault[] } | null;
@@ -28,6 +29,8 @@ interface Note {
   token: string;
   /** Stands for the input and the options. */
   intent: string;
+  /** What the interrupted runs before it spent of `--max-usd`. */
+  spentUsd: number;
   id?: string;
 }
 
@@ -47,23 +50,25 @@ export class RemoteBatch {
   deadEnd: Reason | undefined;
   readonly #gateway: Gateway;
   readonly #notePath: string;
+  readonly #spentBefore: number;
   #batch: BatchObject;
 
-  private constructor(gateway: Gateway, notePath: string, { intent }: Note, batch: BatchObject) {
+  private constructor(gateway: Gateway, notePath: string, { intent, spentUsd }: Note, batch: BatchObject) {
     this.#gateway = gateway;
     this.#notePath = notePath;
     this.intent = intent;
+    this.#spentBefore = spentUsd;
     this.#batch = batch;
   }
 
   static async create(
     gateway: Gateway,
     notePath: string,
-    intent: string,
+    purpose: Pick<Note, 'intent' | 'spentUsd'>,
     fileId: string,
     headers: object,
   ): Promise<RemoteBatch> {
-    const note: Note = { token: randomUUID(), intent };
+    const note: Note = { token: randomUUID(), ...purpose };
     await writeWhole(notePath, JSON.stringify(note));
     const body = JSON.stringify({ input_file_id: fileId, endpoint: ANY_ENDPOINT, metadata: { run: note.token } });
     const batch = await gateway.call<BatchObject>('POST', '/batches', body, headers);
@@ -93,6 +98,16 @@ export class RemoteBatch {
 
   get status(): Progress['status'] {
     return this.#batch.turnout.status;
+  }
+
+  get isOverdue(): boolean {
+    return this.#batch.expires_at * 1000 <= Date.now();
+  }
+
+  /** What it and the interrupted runs before it have cost, if it had a limit. */
+  get spentOfLimit(): number {
+    const { max_usd, cost_usd } = this.#batch.turnout;
+    return max_usd === null ? 0 : this.#spentBefore + cost_usd;
   }
 
   get faults(): Fault[] | undefined {

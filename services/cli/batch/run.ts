@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { lineText } from '../../../libs/batch/line.ts';
 import { ifMissing } from '../../../libs/common/if-missing.ts';
 import { writeWhole } from '../../../libs/common/write-whole.ts';
+import { dollars } from '../manage/options.ts';
 import { printable } from '../system/output.ts';
 import { type BatchFlags, openInput, termHeaders } from './flags.ts';
 import { type Gateway, openGateway } from './gateway.ts';
@@ -44,11 +45,13 @@ class BatchRun {
   }
 
   async run(intent: string): Promise<Summary> {
-    const { output } = this.#flags;
+    const { output, maxUsd } = this.#flags;
     const notePath = `${output}.batch`;
     const earlier = await RemoteBatch.find(this.#gateway, notePath);
+    let spentUsd = 0;
     if (earlier) {
       const same = earlier.intent === intent;
+      const overdue = earlier.isOverdue;
       console.error(
         same
           ? `Resuming ${earlier.id}.`
@@ -56,7 +59,13 @@ class BatchRun {
       );
       await earlier.order(same ? 'resume' : 'cancel');
       const summary = await this.#collect(earlier);
-      if (same && (earlier.status === 'completed' || this.deadEnd)) return summary;
+      // A window that ended while nobody was running it is no reason to stop.
+      const goesOn = earlier.status === 'expired' ? overdue : earlier.status !== 'completed' && !this.deadEnd;
+      if (same && !goesOn) return summary;
+      this.deadEnd = undefined;
+      if (maxUsd !== undefined) spentUsd = earlier.spentOfLimit;
+      if (spentUsd > 0)
+        console.error(`The interrupted run spent ${dollars(spentUsd)}, which counts against --max-usd.`);
     }
 
     const lines = this.#linesToSend();
@@ -71,7 +80,8 @@ class BatchRun {
         yield* lines;
       })(),
     );
-    return this.#collect(await RemoteBatch.create(this.#gateway, notePath, intent, fileId, termHeaders(this.#flags)));
+    const headers = termHeaders({ ...this.#flags, maxUsd: maxUsd && Math.max(0, maxUsd - spentUsd) });
+    return this.#collect(await RemoteBatch.create(this.#gateway, notePath, { intent, spentUsd }, fileId, headers));
   }
 
   async *#linesToSend(): AsyncGenerator<string> {
@@ -118,7 +128,7 @@ export async function runBatch(path: string, flags: RunFlags): Promise<number> {
   try {
     const summary = await run.run(JSON.stringify([digest, termHeaders(flags), flags.limit, flags.retryFailed]));
     if (run.deadEnd) console.error(printable(`Stopped. ${run.deadEnd}`));
-    console.log(summary.text(flags.output));
+    console.log(summary.text(flags.output, flags.limit !== undefined));
     return summary.failed > 0 || (summary.missing > 0 && flags.limit === undefined && !flags.retryFailed) ? 1 : 0;
   } catch (error) {
     if (!interruption.signal.aborted) throw error;

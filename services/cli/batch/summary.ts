@@ -11,8 +11,8 @@ export class Summary {
   answered = 0;
   failed = 0;
   missing = 0;
-  /** Where an earlier output went that had answers to other requests. */
-  oldPath: string | undefined;
+  /** Files with answers to requests that the input no longer has. */
+  readonly oldPaths: string[] = [];
   #cutOff = 0;
   readonly #routes = new Map<string, { lines: number; usd: number; listUsd: number }>();
   readonly #causes = new Map<string, number>();
@@ -35,7 +35,7 @@ export class Summary {
     this.#cutOff += Number(notes.cut_off ?? false);
   }
 
-  text(path: string): string {
+  text(path: string, limited: boolean): string {
     const routes = [...this.#routes].sort(([, a], [, b]) => b.lines - a.lines);
     const usd = routes.reduce((sum, [, route]) => sum + route.usd, 0);
     const listUsd = routes.reduce((sum, [, route]) => sum + route.listUsd, 0);
@@ -52,8 +52,9 @@ export class Summary {
       ...causes.map(([cause, count]) => `${grouped(count)} failed with: ${cause.slice(0, 300)}`),
       this.failed > 0 && 'Add --retry-failed to send the failed lines again.',
       this.missing > 0 &&
-        `${grouped(this.missing)} lines have no result yet. Run again, without --limit, to send them.`,
-      this.oldPath && `The earlier file had answers to other requests, and is kept as ${this.oldPath}.`,
+        `${grouped(this.missing)} lines have no result yet. Run again${limited ? ', without --limit,' : ''} to send them.`,
+      this.oldPaths.length > 0 &&
+        `Answers to requests that are not in the input are kept as ${this.oldPaths.join(' and ')}.`,
     ];
     return printable(lines.filter(Boolean).join('\n'));
   }

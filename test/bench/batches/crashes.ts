@@ -39,6 +39,12 @@ async function killAndRestart(gateway: Gateway, redisUrl: string, victim: string
   return startedAt;
 }
 
+/** The longest time without a call since `from`. Work goes on while some roles are down, so a slow start is not one. */
+function longestSilenceMs(callTimes: Iterable<number>, from: number): number {
+  const times = [from, ...[...callTimes].filter((time) => time > from).sort((a, b) => a - b)];
+  return times.reduce((longest, time, n) => Math.max(longest, time - (times[n - 1] ?? from)), 0);
+}
+
 /**
  * One process a role. Each, and Redis, is killed once, in a random order and at a random line. Meanwhile a second
  * client's batch asks for twice its budget, slowly enough to be paying through the kills.
@@ -68,7 +74,7 @@ export async function crashes(redisUrl: string, seed: number) {
     const job = await submit(gateway, lines);
     const poor = await submit(gateway, chatLines(2000, 'dear/big'), { client: 'poor' });
     const victims = [...ROLES, 'redis'].map((name) => ({ name, place: random() })).sort((a, b) => a.place - b.place);
-    const kills: { name: string; at: number; startSeconds: number; resumedSeconds: number; repeated: number }[] = [];
+    const kills: { name: string; at: number; startSeconds: number; stillSeconds: number; repeated: number }[] = [];
     for (const [nth, { name }] of victims.entries()) {
       const due = ((nth + random()) / victims.length) * LINES * KILLS_END;
       await until('its turn', () => sentAt.size >= due, PATIENCE_MS);
@@ -79,14 +85,14 @@ export async function crashes(redisUrl: string, seed: number) {
       await sleep(300);
       const before = sentAt.size;
       await until('new lines are sent', () => sentAt.size > before || before === LINES, PATIENCE_MS);
-      kills.push({ name, at, startSeconds, resumedSeconds: (performance.now() - startedAt) / 1000, repeated: 0 });
+      kills.push({ name, at, startSeconds, stillSeconds: longestSilenceMs(sentAt.values(), at) / 1000, repeated: 0 });
     }
     const { ids, output } = await job.ended(PATIENCE_MS);
     await poor.reaches('has spent its budget', ({ paused }) => paused?.code === 'budget_exceeded', PATIENCE_MS);
 
     for (const time of lostAt) kills.toSorted((a, b) => Math.abs(a.at - time) - Math.abs(b.at - time))[0]!.repeated++;
     const exactlyOnce = ids.join() === idsOf(lines).join();
-    const bounded = kills.every(({ resumedSeconds, repeated }) => resumedSeconds <= 10 && repeated <= 500);
+    const bounded = kills.every(({ stillSeconds, repeated }) => stillSeconds <= 10 && repeated <= 500);
     const ofBudget = dear.bill.dollars / BUDGET_USD;
     const met = exactlyOnce && output.length === LINES && bounded && ofBudget <= 1;
     return { exactlyOnce, answered: output.length, kills: kills.map(({ at: _, ...kill }) => kill), ofBudget, met };
