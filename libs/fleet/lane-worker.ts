@@ -80,6 +80,8 @@ export class LaneWorker implements NearbyWorker {
       } catch (error) {
         if (this.#closed) return;
         this.#warn(error);
+        // BullMQ closes a blocking connection that has gone silent, and only its own loop would open it again.
+        await this.#worker.getBackend().reconnectBlocking().catch(this.#warn);
         await delay(RETRY_MS);
       }
     }
