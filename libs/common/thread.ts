@@ -1,9 +1,15 @@
 import { once } from 'node:events';
 import { type MessagePort, Worker } from 'node:worker_threads';
+import { GatewayError, type Problem } from './gateway-error.ts';
 
 type Methods<Api> = { [Name in keyof Api]: (...args: never[]) => Promise<unknown> };
 type Call = { id: number; method: string; args: never[] } | 'close';
-type Reply = { id: number; value?: unknown; error?: string };
+type Reply = { id: number; value?: unknown; error?: string; problem?: Problem };
+
+/** A Buffer that crosses between threads arrives as a plain Uint8Array. */
+export function asBuffer({ buffer, byteOffset, length }: Uint8Array): Buffer {
+  return Buffer.from(buffer, byteOffset, length);
+}
 
 /**
  * Calls the methods that a worker thread offers with `serve`. The thread is never terminated, since stopping it during
@@ -40,17 +46,22 @@ export class Thread<Api extends Methods<Api>> {
     }) as ReturnType<Api[Name]>;
   }
 
+  keepProcessAlive(keep: boolean): void {
+    if (keep) this.#worker.ref();
+    else this.#worker.unref();
+  }
+
   async close(): Promise<void> {
     if (this.#ended) return;
     this.#worker.postMessage('close');
     await once(this.#worker, 'exit').catch(() => {});
   }
 
-  #settle({ id, value, error }: Reply): void {
+  #settle({ id, value, error, problem }: Reply): void {
     const call = this.#calls.get(id);
     this.#calls.delete(id);
     if (error === undefined) call?.resolve(value);
-    else call?.reject(new Error(error));
+    else call?.reject(problem ? new GatewayError(problem) : new Error(error));
   }
 }
 
@@ -62,7 +73,8 @@ export function serve<Api extends Methods<Api>>(port: MessagePort, api: Api): vo
     try {
       port.postMessage({ id: call.id, value: await api[call.method as keyof Api](...call.args) });
     } catch (error) {
-      port.postMessage({ id: call.id, error: (error as Error).message });
+      const problem = error instanceof GatewayError ? error.problem : undefined;
+      port.postMessage({ id: call.id, error: (error as Error).message, problem });
     }
   });
 }

@@ -14,6 +14,7 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from 'yaml';
+import { yamlDocument } from '../config/yaml-document.ts';
 import { type Fields, isFields } from './merge-patch.ts';
 import { placeComments } from './place-comments.ts';
 
@@ -23,7 +24,7 @@ const normalised = (text: string): string => text.replace(/^\uFEFF/, '').replace
 
 /** The data of a YAML or JSON text, as it is written there. Null if it has none. Throws if it cannot be parsed. */
 export function readYaml(text: string): unknown {
-  const document = parseDocument(normalised(text), { merge: true, stringKeys: true, prettyErrors: false });
+  const { document } = yamlDocument(normalised(text));
   if (document.errors[0]) throw document.errors[0];
   return document.toJS({ maxAliasCount: 100_000 });
 }

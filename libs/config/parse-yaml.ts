@@ -1,8 +1,9 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import { type Document, isMap, isNode, isScalar, isSeq } from 'yaml';
 import type { z } from 'zod';
 import type { FieldPath } from './issue.ts';
 import type { FileReport } from './report.ts';
 import { schemaFaults } from './schema-faults.ts';
+import { yamlDocument } from './yaml-document.ts';
 import { expandAliases, type SyntaxFault, syntaxFault } from './yaml-syntax.ts';
 
 /** The node at a path, and the offset of the nearest part of that path that the file has. */
@@ -67,10 +68,9 @@ function rereadScalars(document: Document, data: unknown, issues: readonly z.cor
 
 /** Reads YAML, or the JSON that is a part of it. A file with no content counts as `empty`. */
 export function parseYaml<T>(text: string, schema: z.ZodType<T>, empty: object, report: FileReport): T | undefined {
-  const lineCounter = new LineCounter();
   // The library takes a lone CR for text, so a file that opens with a comment would be one long comment.
   const source = text.replace(/\r\n?/g, '\n');
-  const document = parseDocument(source, { lineCounter, merge: true, stringKeys: true, prettyErrors: false });
+  const { document, lineCounter } = yamlDocument(source);
   const lineAt = (offset?: number): number | undefined =>
     offset === undefined ? undefined : lineCounter.linePos(offset).line;
   report.lineOf = (path) => lineAt(locate(document, path).offset);
