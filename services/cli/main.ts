@@ -9,7 +9,8 @@ process.env.ORT_DISABLE_TELEMETRY = '1';
 
 const { version, description } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8'));
 const program = new Command('turnout').description(description).version(version);
-await addCommands(program, new URL('commands/', import.meta.url), process.argv[2]);
+const asked = process.argv[2];
+if (asked !== '--version' && asked !== '-V') await addCommands(program, new URL('commands/', import.meta.url), asked);
 
 // A reader such as `head` may close the pipe early, which is no error.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : 1));
