@@ -87,7 +87,7 @@ class Survey {
 /** Checks every line of a file with `check`, which throws a `GatewayError` at a bad one, and indexes it if all pass. */
 export async function survey(
   lines: AsyncIterable<RawLine[]>,
-  check: (line: RawLine) => Line,
+  check: (line: RawLine) => Line | Promise<Line>,
 ): Promise<{ index: LineIndex; faults?: undefined } | { faults: Fault[] }> {
   const found = new Survey();
   const faults: Fault[] = [];
@@ -98,7 +98,7 @@ export async function survey(
         return { faults: [{ line: line.number, code: 'too_many_lines', message }] };
       }
       try {
-        found.add(line, check(line));
+        found.add(line, await check(line));
       } catch (error) {
         if (!(error instanceof GatewayError)) throw error;
         const { code, message, param } = error.problem;

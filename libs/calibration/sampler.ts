@@ -27,13 +27,12 @@ export function sideOf({ record, nanos = 0 }: Attempted, broken: boolean): Side 
 
 /** Whether a second model could answer it, and a judge of texts could compare the two answers. */
 function isComparable({ request: { facts, conversation, body }, hint }: Job): boolean {
+  if (body.length > MAX_REQUEST_BYTES) return false;
   const plain = !facts.hasTools && !facts.pointsElsewhere && !facts.surcharge && facts.choices === 1;
   const allText = conversation.turns.every(({ parts }) =>
     parts.every(({ type }) => type === 'text' || type === 'reasoning'),
   );
-  return (
-    hint !== 'local' && plain && allText && body.length <= MAX_REQUEST_BYTES && WIRES[facts.protocol].chat !== undefined
-  );
+  return hint !== 'local' && plain && allText && WIRES[facts.protocol].chat !== undefined;
 }
 
 const brokeSchema = ({ record, setback }: Attempted): boolean =>

@@ -5,6 +5,7 @@ import { type Labels, UNKNOWN_LABELS } from '../classify/labels.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import { StoredAnswers } from '../fleet/stored-answers.ts';
 import { ToolLoops } from '../fleet/tool-loops.ts';
+import { isLarge, scanLargeRequest } from '../large/requests.ts';
 import { question, turnKey } from '../protocol/question.ts';
 import { storedIds } from '../protocol/stored.ts';
 import { findLocalModel } from '../routing/local-models.ts';
@@ -47,7 +48,9 @@ export class Planner {
 
   async envelope(job: Asked, { labels, answers }: Known = {}, judge?: Judge): Promise<Envelope> {
     const { id, client, config, hint, request } = job;
-    const findings = findSecrets(request.json, config);
+    const findings = isLarge(request.body)
+      ? await scanLargeRequest(request, config)
+      : findSecrets(request.json, config);
     job.trace?.stage('scan');
     const envelope: Envelope = { id, client: client.name, hint, facts: request.facts, findings };
     const profile = profileNamed(request.facts.model, config);

@@ -7,7 +7,8 @@ const markerOf = ({ ttl }: CacheMarks): JsonObject =>
   ttl === '5m' ? { type: 'ephemeral' } : { type: 'ephemeral', ttl };
 
 /** Whether the client steers the cache itself. Inside a JSON string the quotes would be escaped, so this is a field. */
-export function hasCacheMarkers({ body }: ClientRequest): boolean {
+export function hasCacheMarkers({ body, derived }: ClientRequest): boolean {
+  if (derived) return derived.hasCacheMarkers;
   return body.includes('"cache_control"') || body.includes('"prompt_cache_breakpoint"');
 }
 

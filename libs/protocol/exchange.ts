@@ -1,16 +1,15 @@
 import { GatewayError } from '../common/gateway-error.ts';
 import { markConversation, markMessages } from './cache-markers.ts';
 import { writeChatRequest } from './chat/write-request.ts';
-import { bodyText } from './json/body.ts';
 import { JsonSource } from './json/source.ts';
-import { spliceBytes } from './json/splice.ts';
+import { type Edits, spliceBytes } from './json/splice.ts';
 import { isSet } from './json/values.ts';
 import { writeMessagesRequest } from './messages/write-request.ts';
 import { commonProtocol, obstacle, speaks } from './obstacle.ts';
 import { outputAllowance, passThroughEdits } from './pass-through.ts';
 import { openReader, type Sent } from './reply/open-reader.ts';
 import { withoutOptionalSurcharges } from './surcharges.ts';
-import type { ClientRequest, Exchange, Protocol, Target } from './types.ts';
+import type { ClientRequest, Exchange, HeaderValues, Protocol, ReplyReader, Target, UpstreamCall } from './types.ts';
 import { WIRES } from './wires.ts';
 
 /** The version that translations are written for, and that a client without one gets. */
@@ -18,7 +17,7 @@ const ANTHROPIC_VERSION = '2023-06-01';
 
 function relayedBody({ request, target, protocol, stream, progress }: Sent, dropped: Set<string>): Buffer {
   const { json, body, members } = request;
-  const edits = passThroughEdits(request, target, stream);
+  const edits: Edits<string | Buffer> = passThroughEdits(request, target, stream);
   if (progress) edits.set('return_progress', 'true');
   const marked = protocol === 'messages' && target.cache ? markMessages(request, target.cache) : json;
   const covered = target.budgeted && request.facts.surcharge ? withoutOptionalSurcharges(marked, dropped) : marked;
@@ -27,25 +26,25 @@ function relayedBody({ request, target, protocol, stream, progress }: Sent, drop
     edits.set('prompt_cache_key', JSON.stringify(target.cacheKey));
   }
   if (repaired !== json) {
-    const source = new JsonSource(bodyText(body), json);
+    const source = new JsonSource(body, json);
     for (const [key, value] of Object.entries(repaired)) {
-      if (value !== json[key]) edits.set(key, value === undefined ? undefined : source.write(value));
+      if (value !== json[key]) edits.set(key, value === undefined ? undefined : source.writeBytes(value));
     }
   }
   return spliceBytes(body, members, edits);
 }
 
-function translatedBody({ request, target, protocol, stream, progress }: Sent, dropped: Set<string>): string {
+function translatedBody({ request, target, protocol, stream, progress }: Sent, dropped: Set<string>): Buffer {
   const conversation =
     protocol === 'messages' && target.cache ? markConversation(request, target.cache) : request.conversation;
-  const source = new JsonSource(bodyText(request.body), request.json);
+  const source = new JsonSource(request.body, request.json);
   const write = protocol === 'messages' ? writeMessagesRequest : writeChatRequest;
   for (const name of conversation.dropped) dropped.add(name);
   const maxOutputTokens = outputAllowance(request, target);
   const written = write({ conversation, target, source, stream, maxOutputTokens, dropped });
   const body = progress ? { ...written, return_progress: true } : written;
   const keyed = protocol === 'chat' && target.cacheKey && !body.prompt_cache_key;
-  return source.write(keyed ? { ...body, prompt_cache_key: target.cacheKey } : body);
+  return source.writeBytes(keyed ? { ...body, prompt_cache_key: target.cacheKey } : body);
 }
 
 /** llama-server's stream counts the usage of one choice only, and gives no log probabilities beside tools. */
@@ -79,25 +78,43 @@ function upstreamPath({ request, protocol }: Sent): string {
 /** A header lists them, so a body with thousands of unknown fields must not make it too long to read. */
 const MAX_DROPPED = 40;
 
-/** Prepares one call to an upstream. Throws a `GatewayError` if `obstacle` rules the upstream out. */
-export function openExchange(request: ClientRequest, target: Target): Exchange {
+function sentTo(target: Target, request: ClientRequest): Sent {
   const { facts } = request;
   const why = obstacle(facts, target.dialect);
   if (why) {
     throw new GatewayError({ status: 400, code: 'unsupported_request', message: `The route cannot be used: ${why}.` });
   }
-  const relayed = speaks(target.dialect, facts.protocol);
-  const protocol = relayed ? facts.protocol : commonProtocol(target.dialect);
+  const protocol = speaks(target.dialect, facts.protocol) ? facts.protocol : commonProtocol(target.dialect);
   const stream = facts.stream || (target.assemble === true && canAssemble(request, protocol));
   const progress = stream && protocol === 'chat' && needsProgress(request, target);
-  const sent: Sent = { request, target, protocol, stream, progress };
+  return { request, target, protocol, stream, progress };
+}
+
+/** Throws a `GatewayError` if `obstacle` rules the upstream out. */
+export function writeCall(request: ClientRequest, target: Target): UpstreamCall {
+  const sent = sentTo(target, request);
+  const relayed = speaks(target.dialect, request.facts.protocol);
   const dropped = new Set<string>();
-  const body = relayed ? relayedBody(sent, dropped) : Buffer.from(translatedBody(sent, dropped));
+  const body = relayed ? relayedBody(sent, dropped) : translatedBody(sent, dropped);
   return {
     path: upstreamPath(sent),
     headers: upstreamHeaders(sent),
     body,
     dropped: [...dropped].sort().slice(0, MAX_DROPPED),
-    read: (status, headers) => openReader(sent, status, headers),
   };
+}
+
+/** Prepares one call to an upstream, and the reading of its reply. */
+export function openExchange(request: ClientRequest, target: Target, call = writeCall(request, target)): Exchange {
+  const { path, headers, body, dropped } = call;
+  return { path, headers, body, dropped, read: (status, head) => replyReader(request, target, status, head) };
+}
+
+export function replyReader(
+  request: ClientRequest,
+  target: Target,
+  status: number,
+  headers: HeaderValues,
+): ReplyReader {
+  return openReader(sentTo(target, request), status, headers);
 }

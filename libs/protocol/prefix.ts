@@ -133,6 +133,7 @@ function hashAt({ hash, bytes, otherBytes }: Position, point?: CachePoint): Pref
 
 /** Hashes of the prompt's prefixes, shortest first. Two prompts share a hash if they are equal up to that point. */
 export function prefixHashes(request: ClientRequest): PrefixHash[] {
+  if (request.derived) return request.derived.prefixes;
   const hashes: PrefixHash[] = [];
   const all = stretches(request);
   for (const [index, [{ steps, end, blank }, point]] of all.entries()) {

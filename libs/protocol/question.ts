@@ -29,15 +29,20 @@ function ownWords(turn: Turn): string {
 
 /** The last user message that has text. A tool's result is not a question. */
 export function question(request: ClientRequest): string {
+  if (request.derived) return request.derived.question;
   const turn = request.conversation.turns.findLast(({ role, parts }) => role === 'user' && ownWords({ role, parts }));
   return turn ? ownWords(turn) : '';
 }
 
+function opening({ conversation: { turns, user, cacheKey } }: ClientRequest): unknown[] {
+  const first = turns.find((turn) => turn.role === 'user' && ownWords(turn));
+  return [user, cacheKey, first && ownWords(first)];
+}
+
 /** Equal for all requests of one conversation: by the name that its caller gave it, or else by how it opens. */
 export function conversationKey(request: ClientRequest, name: string | undefined): string {
-  const { turns, user, cacheKey } = request.conversation;
-  const first = turns.find((turn) => turn.role === 'user' && ownWords(turn));
-  const known = name ?? request.json.conversation ?? [user, cacheKey, first && ownWords(first)];
+  if (name === undefined && request.derived) return request.derived.conversationKey;
+  const known = name ?? request.json.conversation ?? opening(request);
   return hash('sha256', JSON.stringify(known), 'base64url').slice(0, 16);
 }
 
@@ -46,6 +51,7 @@ export function conversationKey(request: ClientRequest, name: string | undefined
  * and the model said up to the question. Tool results are left out, since agents trim old ones as they go.
  */
 export function turnKey(request: ClientRequest): string {
+  if (request.derived) return request.derived.turnKey;
   const { turns, user, cacheKey } = request.conversation;
   const asked = turns.findLastIndex(
     (turn) => turn.role === 'user' && turn.parts.every((part) => part.type !== 'result') && ownWords(turn),

@@ -2,6 +2,7 @@ import type { Problem } from '../common/gateway-error.ts';
 import type { Usage } from '../pricing/types.ts';
 import type { Conversation } from './conversation.ts';
 import type { Member } from './json/scan.ts';
+import type { PrefixHash } from './prefix.ts';
 
 /** `other` is any further JSON endpoint under `/v1` that names a model, such as `/v1/rerank`. It stays local. */
 export type Protocol = 'chat' | 'responses' | 'messages' | 'completions' | 'embeddings' | 'other';
@@ -60,6 +61,14 @@ export interface ClientRequest {
   json: Readonly<Record<string, unknown>>;
   facts: RequestFacts;
   conversation: Conversation;
+  /** Set for a large request. Another thread has worked these out, so that this one need not parse the prompt. */
+  derived?: {
+    question: string;
+    turnKey: string;
+    conversationKey: string;
+    prefixes: PrefixHash[];
+    hasCacheMarkers: boolean;
+  };
 }
 
 /** The end of the tools, or of one part of a conversation. */
@@ -129,12 +138,14 @@ export interface ReplyReader {
   /** A stream has given its finish reason: if the connection breaks now, `end` still gives a whole answer. */
   readonly finished: boolean;
   readonly contentType: string;
+  /** An unstreamed answer so far, which `end` has yet to parse. */
+  readonly unparsed?: readonly Buffer[];
   /** What to bill so far: the upstream's own count, or an estimate marked as such. Undefined if nothing is owed. */
   usage(): Usage | undefined;
 }
 
-/** One call to an upstream, without its I/O. */
-export interface Exchange {
+/** What is sent to an upstream. */
+export interface UpstreamCall {
   /** Below the API root, which ends in `/v1`: `/chat/completions`, `/messages`. */
   path: string;
   /** Everything but the credential. */
@@ -142,5 +153,9 @@ export interface Exchange {
   body: Buffer;
   /** Fields that the translation could not carry, sorted. */
   dropped: readonly string[];
+}
+
+/** One call to an upstream, without its I/O. */
+export interface Exchange extends UpstreamCall {
   read(status: number, headers: HeaderValues): ReplyReader;
 }

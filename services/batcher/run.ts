@@ -1,6 +1,6 @@
 import { open } from 'node:fs/promises';
 import type { BatchFolder, Lease } from '../../libs/batch/folder.ts';
-import { checkLine } from '../../libs/batch/line.ts';
+import { checkAnyLine } from '../../libs/batch/large-line.ts';
 import { type LineIndex, loadIndex, saveIndex } from '../../libs/batch/line-index.ts';
 import { ResultLog } from '../../libs/batch/result-log.ts';
 import { fileLines, survey } from '../../libs/batch/survey.ts';
@@ -79,7 +79,7 @@ export class Run {
 
   async #survey(): Promise<LineIndex | undefined> {
     const lines = fileLines(this.#folder.input, this.#leaving.signal);
-    const found = await survey(lines, ({ bytes }) => checkLine(bytes, this.spec));
+    const found = await survey(lines, ({ bytes }) => checkAnyLine(bytes, this.spec));
     if (found.faults) {
       await this.#insist(() => this.#write({ stage: 'failed', faults: found.faults, endedAt: Date.now() }));
       return undefined;

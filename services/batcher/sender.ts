@@ -1,3 +1,4 @@
+import { checkLargeLine } from '../../libs/batch/large-line.ts';
 import { type Result, writeResult } from '../../libs/batch/result.ts';
 import type { ResultLog } from '../../libs/batch/result-log.ts';
 import { resultOf } from '../../libs/batch/result-of.ts';
@@ -7,6 +8,7 @@ import { coalesce } from '../../libs/common/coalesce.ts';
 import { GatewayError, INTERNAL_PROBLEM } from '../../libs/common/gateway-error.ts';
 import type { Setback } from '../../libs/dispatch/types.ts';
 import type { Host } from '../../libs/host/host.ts';
+import { isLarge } from '../../libs/large/requests.ts';
 import { warner } from '../../libs/telemetry/log.ts';
 import type { Lines } from './lines.ts';
 import type { Track } from './track.ts';
@@ -141,7 +143,7 @@ export class Sender {
   async #send(flight: Flight, bytes: Buffer): Promise<void> {
     const { host, lines, yard, finish } = this.#parts;
     const { line, track, signal } = flight;
-    const parsed = lines.parse(bytes);
+    const parsed = isLarge(bytes) ? await checkLargeLine(bytes, lines.spec) : lines.parse(bytes);
     const job = lines.job(line, parsed, yard.config, signal);
     job.sharedTokens = lines.index.sharedTokens[line];
     job.onStart = () => {

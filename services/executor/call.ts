@@ -2,6 +2,7 @@ import type { Unzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
 import type { Mailbox } from '../../libs/fleet/mailbox.ts';
 import { type Head, type Order, REPLY_WINDOW_BYTES, type Report } from '../../libs/fleet/messages.ts';
+import { holdsLargeReply, readLargeReply } from '../../libs/large/requests.ts';
 import { unansweredUsage } from '../../libs/pricing/unanswered.ts';
 import type { ClientRequest, Exchange, Failure, HeaderValues, ReplyReader } from '../../libs/protocol/types.ts';
 import { readLimits, type StatedLimits } from '../../libs/scheduling/stated-limits.ts';
@@ -58,7 +59,7 @@ export class Call implements Dispatcher.DispatchHandler {
   readonly #plan: CallPlan;
   #controller: Dispatcher.DispatchController | undefined;
   #sentAt: number | undefined;
-  #reply: { reader: ReplyReader; status: number; cacheControl?: string; limits?: StatedLimits } | undefined;
+  #reply: { reader: ReplyReader; status: number; headers: HeaderValues; limits?: StatedLimits } | undefined;
   #inflater: Unzip | undefined;
   #linger: NodeJS.Timeout | undefined;
   /** What has come since the socket was last read out. */
@@ -130,11 +131,11 @@ export class Call implements Dispatcher.DispatchHandler {
     }
     const reader = this.#plan.exchange.read(status, headers);
     const limits = readLimits(headers, this.#sentAt ?? Date.now());
-    this.#reply = { reader, status, cacheControl: headers['cache-control']?.toString(), limits };
+    this.#reply = { reader, status, headers, limits };
     if (!/gzip|deflate/i.test(String(headers['content-encoding']))) return;
     this.#inflater = inflate({
       data: (chunk) => this.#read(chunk),
-      end: () => this.#finish(),
+      end: () => this.#arrived(),
       error: (error) => this.#fail(transportFailure(this.order.route, error)),
     });
   }
@@ -147,7 +148,7 @@ export class Call implements Dispatcher.DispatchHandler {
   onResponseEnd(): void {
     this.#catchUp();
     if (this.#inflater) this.#inflater.end();
-    else this.#finish();
+    else this.#arrived();
   }
 
   onResponseError(_controller: unknown, error: Error): void {
@@ -190,7 +191,8 @@ export class Call implements Dispatcher.DispatchHandler {
 
   #head(): Head | undefined {
     if (!this.#reply) return undefined;
-    const { reader, status, cacheControl, limits } = this.#reply;
+    const { reader, status, headers, limits } = this.#reply;
+    const cacheControl = headers['cache-control']?.toString();
     if (limits) limits.ageMs = Date.now() - (this.#sentAt as number);
     return { status, contentType: reader.contentType, cacheControl, limits, dropped: this.#plan.exchange.dropped };
   }
@@ -203,6 +205,22 @@ export class Call implements Dispatcher.DispatchHandler {
       this.#controller?.pause();
     }
     this.#plan.mailbox.send(this.order.owner, 'content', { id: this.order.id, head }, bytes);
+  }
+
+  /** The whole response has come. */
+  #arrived(): void {
+    const reply = this.#reply;
+    if (this.#ended || !reply || !holdsLargeReply(reply.reader)) {
+      this.#finish();
+      return;
+    }
+    readLargeReply(this.#plan.request, this.order.target, reply).then(
+      (reader) => {
+        reply.reader = reader;
+        this.#finish();
+      },
+      () => this.#end(UNREADABLE),
+    );
   }
 
   #finish(): void {

@@ -4,9 +4,10 @@ import { InFlight } from '../../libs/common/in-flight.ts';
 import type { Fleet } from '../../libs/fleet/fleet.ts';
 import type { Release } from '../../libs/fleet/lane-worker.ts';
 import type { Order, Report } from '../../libs/fleet/messages.ts';
+import { isLarge, openLargeExchange, readLargeRequest } from '../../libs/large/requests.ts';
 import { openExchange } from '../../libs/protocol/exchange.ts';
 import { readRequest } from '../../libs/protocol/request.ts';
-import type { ClientRequest, Failure, RequestFacts } from '../../libs/protocol/types.ts';
+import type { ClientRequest, Exchange, Failure, RequestFacts, Target } from '../../libs/protocol/types.ts';
 import { lackOf } from '../../libs/routing/filters.ts';
 import { causeOf } from '../../libs/telemetry/log.ts';
 import type { Counter, Metrics } from '../../libs/telemetry/metrics.ts';
@@ -37,6 +38,10 @@ export interface Work {
   release: Release;
 }
 
+type Running = Pick<Call, 'order' | 'cancel' | 'delivered' | 'modelLoaded'>;
+
+const targetOf = ({ target }: Order, { assemble }: Upstream): Target => (assemble ? { assemble, ...target } : target);
+
 /** The calls that this executor has in flight. */
 export class Calls {
   /** The local models among them. */
@@ -44,7 +49,7 @@ export class Calls {
   readonly #fleet: Fleet;
   readonly #dispatcher: Dispatcher;
   readonly #watch: NodeWatch;
-  readonly #running = new InFlight<Call>();
+  readonly #running = new InFlight<Running>();
   readonly #gates = new Map<string, SlotGate>();
   readonly #perModel = new Map<string, number>();
   readonly #made: Counter<'lane' | 'result'>;
@@ -63,23 +68,16 @@ export class Calls {
   }
 
   run(work: Work): void {
-    const { order, upstream, release } = work;
-    const { mailbox, log } = this.#fleet.link;
+    const { order, upstream } = work;
     // The pause may have begun while the job was waiting in its lane.
     if (!upstream || this.#fleet.health.pauseMs(order.route) > 0) {
-      release();
-      mailbox.send(order.owner, 'declined', { id: order.id });
+      this.#decline(work);
       return;
     }
-    mailbox.send(order.owner, 'started', { id: order.id });
+    this.#fleet.link.mailbox.send(order.owner, 'started', { id: order.id });
     this.#use(order, 1);
-    try {
-      this.#call(work, upstream);
-    } catch (error) {
-      if (!(error instanceof GatewayError)) log.error({ id: order.id, cause: causeOf(error) }, 'cannot make a call');
-      const problem = error instanceof GatewayError ? error.problem : INTERNAL_PROBLEM;
-      this.#report(work, { failure: { kind: 'unfit', problem } });
-    }
+    if (isLarge(Buffer.isBuffer(work.request) ? work.request : work.request.body)) void this.#openLarge(work, upstream);
+    else this.#open(work, upstream);
   }
 
   /** Tells the calls that were waiting for a model to load that it has. */
@@ -94,12 +92,51 @@ export class Calls {
     return this.#running.drain(graceMs, (call) => call.cancel());
   }
 
-  #call(work: Work, upstream: Upstream): void {
+  #open(work: Work, upstream: Upstream): void {
+    const { order, request: given } = work;
+    try {
+      const request = Buffer.isBuffer(given) ? readRequest(order.protocol, order.path, order.headers, given) : given;
+      this.#call(work, upstream, request, openExchange(request, targetOf(order, upstream)));
+    } catch (error) {
+      this.#cannotCall(work, error);
+    }
+  }
+
+  /** It can be cancelled while another thread writes its body. */
+  async #openLarge(work: Work, upstream: Upstream): Promise<void> {
+    const { order, request: given } = work;
+    let cancelled = false;
+    const cancel = (): void => {
+      cancelled = true;
+      this.#use(order, -1);
+      this.#decline(work);
+      this.#running.delete(order.id);
+    };
+    this.#running.add(order.id, { order, cancel, delivered() {}, modelLoaded() {} });
+    try {
+      const request = Buffer.isBuffer(given)
+        ? await readLargeRequest(order.protocol, order.path, order.headers, given)
+        : given;
+      const exchange = await openLargeExchange(request, targetOf(order, upstream));
+      if (!cancelled) this.#call(work, upstream, request, exchange);
+    } catch (error) {
+      if (!cancelled) this.#cannotCall(work, error);
+    }
+  }
+
+  #decline({ order, release }: Work): void {
+    release();
+    this.#fleet.link.mailbox.send(order.owner, 'declined', { id: order.id });
+  }
+
+  #cannotCall(work: Work, error: unknown): void {
+    const known = error instanceof GatewayError;
+    if (!known) this.#fleet.link.log.error({ id: work.order.id, cause: causeOf(error) }, 'cannot make a call');
+    this.#report(work, { failure: { kind: 'unfit', problem: known ? error.problem : INTERNAL_PROBLEM } });
+  }
+
+  #call(work: Work, upstream: Upstream, request: ClientRequest, exchange: Exchange): void {
     const { order } = work;
-    const request = Buffer.isBuffer(work.request)
-      ? readRequest(order.protocol, order.path, order.headers, work.request)
-      : work.request;
-    const exchange = openExchange(request, upstream.assemble ? { assemble: true, ...order.target } : order.target);
     const plan = { order, request, exchange, mailbox: this.#fleet.link.mailbox };
     if (order.target.dialect.kind === 'local') {
       this.#callLocal(work, upstream, plan);

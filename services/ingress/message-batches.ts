@@ -1,7 +1,8 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import type { BatchFolder } from '../../libs/batch/folder.ts';
-import { checkLine, refuse } from '../../libs/batch/line.ts';
+import { checkAnyLine } from '../../libs/batch/large-line.ts';
+import { refuse } from '../../libs/batch/line.ts';
 import { saveIndex } from '../../libs/batch/line-index.ts';
 import { RequestsArray } from '../../libs/batch/requests-array.ts';
 import type { BatchStore } from '../../libs/batch/store.ts';
@@ -41,7 +42,7 @@ async function receive(request: FastifyRequest, spec: Spec, folder: BatchFolder)
   const body = new RequestsArray();
   await writeWhole(folder.input, body.lines(limitedBody(request.raw)), 0o600);
   Object.assign(spec, termsOf(request, body.fields(), spec.createdAt));
-  const found = await survey(fileLines(folder.input), ({ bytes }) => checkLine(bytes, spec));
+  const found = await survey(fileLines(folder.input), ({ bytes }) => checkAnyLine(bytes, spec));
   if (found.faults) {
     const faults = found.faults.map(({ line, message }) =>
       line ? `requests.${line - 1} (line ${line}): ${message}` : '`requests` is empty.',

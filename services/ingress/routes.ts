@@ -7,12 +7,14 @@ import { readMarks } from '../../libs/dispatch/marks.ts';
 import type { Host } from '../../libs/host/host.ts';
 import { discardBody } from '../../libs/host/listener.ts';
 import { problemOf } from '../../libs/host/problem-of.ts';
+import { isLarge, readLargeRequest } from '../../libs/large/requests.ts';
 import { ENDPOINTS } from '../../libs/protocol/endpoints.ts';
 import { errorBody } from '../../libs/protocol/errors.ts';
 import { readRequest } from '../../libs/protocol/request.ts';
 import type { ClientRequest, Protocol } from '../../libs/protocol/types.ts';
 import { listModels } from '../../libs/routing/model-list.ts';
 import { parseHint } from '../../libs/routing/route-header.ts';
+import type { Room } from '../../libs/scheduling/room.ts';
 import { authenticate } from './authenticate.ts';
 import { asksForBackground, createBackgroundResponse } from './background-responses.ts';
 import { addDeferredRoutes } from './batch-routes.ts';
@@ -36,12 +38,16 @@ declare module 'fastify' {
   }
 }
 
-function read(protocol: Protocol, { url, headers, body }: FastifyRequest): ClientRequest {
+function read(protocol: Protocol, request: FastifyRequest, room: Room): ClientRequest | Promise<ClientRequest> {
+  const { url, headers, caller } = request;
+  const body = (request.body as Buffer | undefined) ?? NO_BODY;
   const encoding = headers['content-encoding'];
   if (encoding && encoding !== 'identity') {
     throw new GatewayError({ status: 415, code: 'compressed_body', message: 'Send the request body uncompressed.' });
   }
-  return readRequest(protocol, url, headers, (body as Buffer | undefined) ?? NO_BODY);
+  if (!isLarge(body)) return readRequest(protocol, url, headers, body);
+  room.take(caller.client.name, body.length);
+  return readLargeRequest(protocol, url, headers, body).finally(() => room.give(caller.client.name, body.length));
 }
 
 function noSuchEndpoint({ method, url }: FastifyRequest): GatewayError {
@@ -76,25 +82,30 @@ export function addRoutes(api: FastifyInstance, host: Host, live: LiveRequests):
       .send(errorBody(errorProtocol(request.url), problem));
   });
 
-  const ask = (protocol: Protocol, request: FastifyRequest, reply: FastifyReply): Promise<void> => {
+  const ask = async (protocol: Protocol, request: FastifyRequest, reply: FastifyReply): Promise<void> => {
     if (!live.room.admits(request.caller.client.name)) throw GATEWAY_FULL;
     const hint = parseHint(request.headers['x-sibyl-route'] as string | undefined, request.caller.client);
-    const asked = { hint, marks: readMarks(request.headers), request: read(protocol, request), ...request.caller };
+    const asked = {
+      hint,
+      marks: readMarks(request.headers),
+      request: await read(protocol, request, live.room),
+      ...request.caller,
+    };
     return live.serve(asked, reply.hijack().raw);
   };
   const batches = new BatchStore(host);
   for (const [path, protocol] of ENDPOINTS) {
-    api.post(path, (request, reply) => {
-      try {
-        return ask(protocol, request, reply);
-      } catch (error) {
+    api.post(path, (request, reply) =>
+      ask(protocol, request, reply).catch((error) => {
         if (asksForBackground(error)) return createBackgroundResponse(batches, request);
         throw error;
-      }
-    });
+      }),
+    );
   }
   addDeferredRoutes(api, host, batches);
-  api.post(COUNT_TOKENS, async (request) => ({ input_tokens: read('messages', request).facts.promptTokens }));
+  api.post(COUNT_TOKENS, async (request) => ({
+    input_tokens: (await read('messages', request, live.room)).facts.promptTokens,
+  }));
   addFeedbackRoute(api, host);
 
   const modelsOf = ({ caller }: FastifyRequest): ReturnType<typeof listModels> =>

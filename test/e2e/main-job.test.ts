@@ -161,6 +161,18 @@ describe.each(LAYOUTS)('%s', (layout) => {
       expect(((await response.json()) as any).error.message).toMatch(cause);
     });
 
+    test('a body of megabytes arrives whole, and a secret at its end keeps it from the provider', async () => {
+      const text = `${' '.repeat(2 ** 21)}Größe 世界`;
+      const call = nextCall(scene.provider);
+      await (await scene.gateway.post('/v1/responses', { model: 'acme/big', input: text })).text();
+      expect((await call).json.messages).toEqual([{ role: 'user', content: text }]);
+
+      const calls = scene.provider.calls.length;
+      const response = await scene.gateway.chat('acme/big', `${text} ${['DB_PASSWORD', 'hunter2secret'].join('=')}`);
+      expect(response.status).toBe(403);
+      expect(scene.provider.calls).toHaveLength(calls);
+    });
+
     test('a body over 64 MiB is refused in words that the client can read', async () => {
       const response = await scene.gateway.chat('auto', 'x'.repeat(65 * 2 ** 20));
       expect(response.status).toBe(413);

@@ -1,16 +1,20 @@
 import { type Member, members } from './scan.ts';
 
 /** New top-level values as JSON text, by field. `undefined` removes the field. */
-export type Edits = Map<string, string | undefined>;
+export type Edits<Text = string> = Map<string, Text | undefined>;
 
 /** New text, or a range of the old. */
-type Part = string | [start: number, end?: number];
+type Part<Text = string> = string | Text | [start: number, end?: number];
 
 const SPACE = 0x20;
 
-function editedFields(fields: readonly Member[], edits: Edits, codeAt: (at: number) => number): Part[] {
+function editedFields<Text>(
+  fields: readonly Member[],
+  edits: Edits<Text>,
+  codeAt: (at: number) => number,
+): Part<Text>[] {
   const pending = new Map(edits);
-  const parts: Part[] = [];
+  const parts: Part<Text>[] = [];
   for (const { key, start, valueStart, end } of fields) {
     const value = edits.get(key);
     if (!pending.delete(key)) parts.push(',', [start, end]);
@@ -21,7 +25,7 @@ function editedFields(fields: readonly Member[], edits: Edits, codeAt: (at: numb
       parts.push(',', [start, from], value, [to, end]);
     }
   }
-  for (const [key, value] of pending) if (value !== undefined) parts.push(',', `${JSON.stringify(key)}:${value}`);
+  for (const [key, value] of pending) if (value !== undefined) parts.push(',', `${JSON.stringify(key)}:`, value);
   return parts.slice(1);
 }
 
@@ -35,16 +39,19 @@ export function splice(text: string, edits: Edits): string {
 }
 
 /** The same for a body whose fields are known, without decoding it. It leaves out a byte order mark. */
-export function spliceBytes(body: Buffer, fields: readonly Member[], edits: Edits): Buffer {
+export function spliceBytes(body: Buffer, fields: readonly Member[], edits: Edits<string | Buffer>): Buffer {
   const first = body[0] === 0xef ? 3 : 0;
   if (edits.size === 0) return body.subarray(first);
   const open = body.indexOf(0x7b) + 1;
   const middle = editedFields(fields, edits, (at) => body[at] as number);
-  const parts: Part[] = [[first, open], ...middle, [fields.at(-1)?.end ?? open]];
-  const sizeOf = (part: Part): number =>
-    typeof part === 'string' ? Buffer.byteLength(part) : (part[1] ?? body.length) - part[0];
+  const parts: Part<Buffer>[] = [[first, open], ...middle, [fields.at(-1)?.end ?? open]];
+  const sizeOf = (part: Part<Buffer>): number =>
+    Array.isArray(part) ? (part[1] ?? body.length) - part[0] : Buffer.byteLength(part);
   const spliced = Buffer.allocUnsafe(parts.reduce((size, part) => size + sizeOf(part), 0));
   let at = 0;
-  for (const part of parts) at += typeof part === 'string' ? spliced.write(part, at) : body.copy(spliced, at, ...part);
+  for (const part of parts) {
+    if (Array.isArray(part)) at += body.copy(spliced, at, ...part);
+    else at += typeof part === 'string' ? spliced.write(part, at) : part.copy(spliced, at);
+  }
   return spliced;
 }

@@ -45,7 +45,7 @@ export function messagesAnswerReader(answer: Answer): AnswerReader {
       for (const content of asObjects(reply.content)) {
         block(content);
         if (!inCall) continue;
-        source ??= new JsonSource(text, reply);
+        source ??= new JsonSource(Buffer.from(text), reply);
         answer.addArguments(source.write(content.input ?? {}));
       }
     },

@@ -51,8 +51,8 @@ export class WholeReader implements ReplyReader {
   failure: Failure | undefined;
   readonly finished = false;
   readonly contentType: string;
+  readonly unparsed: Buffer[] = [];
   readonly #options: WholeOptions;
-  readonly #chunks: Buffer[] = [];
   #bytes = 0;
 
   constructor(options: WholeOptions) {
@@ -66,13 +66,13 @@ export class WholeReader implements ReplyReader {
 
   push(chunk: Buffer): undefined {
     this.#bytes += chunk.length;
-    if (this.#bytes <= MAX_REPLY_BYTES) this.#chunks.push(chunk);
+    if (this.#bytes <= MAX_REPLY_BYTES) this.unparsed.push(chunk);
     else this.failure = badReply('unfit', 'upstream_reply_too_large', "The upstream's answer is too large.");
   }
 
   end(): Buffer | undefined {
     if (this.failure) return undefined;
-    const body = this.#chunks.length === 1 ? (this.#chunks[0] as Buffer) : Buffer.concat(this.#chunks);
+    const body = this.unparsed.length === 1 ? (this.unparsed[0] as Buffer) : Buffer.concat(this.unparsed);
     const isOpaque = this.#options.sides.client === 'other' && !this.contentType.includes('json');
     const outcome = isOpaque ? undefined : this.#read(utf8.decode(body));
     if (outcome === undefined) return body;

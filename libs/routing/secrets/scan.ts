@@ -24,7 +24,9 @@ const VOCABULARY = new Set(
   model stream temperature max_tokens`.split(/\s+/),
 );
 
-const settingsOf = perConfig((config) => ({
+export type ScanSettings = Pick<Config, 'allowed_secrets' | 'fingerprint_salt' | 'sensitive_words'>;
+
+const settingsOf = perConfig((config: ScanSettings) => ({
   allowed: new Set(config.allowed_secrets),
   salt: config.fingerprint_salt,
   findWords: config.sensitive_words.length > 0 ? wordDetector(config.sensitive_words) : undefined,
@@ -50,7 +52,7 @@ class Scan {
   #field = '';
   #index: number | undefined;
 
-  constructor(config: Config) {
+  constructor(config: ScanSettings) {
     this.#settings = settingsOf(config);
   }
 
@@ -136,7 +138,7 @@ class Scan {
 const NAMED_FIELDS = new Set(['messages', 'system', 'input', 'instructions', 'prompt', 'tools', 'metadata']);
 
 /** The first few distinct secrets in a parsed request body of any protocol, leaving out those that are allowed. */
-export function findSecrets(json: unknown, config: Config): Finding[] {
+export function findSecrets(json: unknown, config: ScanSettings): Finding[] {
   const scan = new Scan(config);
   if (typeof json !== 'object' || json === null) {
     scan.part('body', undefined, json);
