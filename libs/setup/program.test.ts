@@ -47,6 +47,12 @@ test('installs that race both succeed', async () => {
   expect(await Promise.all([ensure(), ensure()])).toEqual(Array(2).fill(join(programsDir, 'tool/bin/tool')));
 });
 
+test('a package manager is never run twice at once', async () => {
+  const brew = `${WITH_COREUTILS}; mkdir "$0.lock" || exit 1; ${writeTool('$(dirname "$0")')}; rmdir "$0.lock"`;
+  const { bin, ensure } = await machineWith({ brew });
+  expect(await Promise.all([ensure(), ensure(), ensure()])).toEqual(Array(3).fill(join(bin, 'tool')));
+});
+
 test('drops a half-made install and tries the next manager', async () => {
   const brew = `${WITH_COREUTILS}; ${writeTool('$(dirname "$0")')}`;
   const { bin, programsDir, ensure } = await machineWith({ mamba: `${CONDA}; exit 1`, brew });
@@ -61,7 +67,7 @@ test('asks sudo for a system package without letting it prompt', async () => {
   onTestFinished(() => getuid.mockRestore());
   await ensure();
   expect(await readFile(join(bin, 'sudo.calls'), 'utf8')).toBe(
-    '-n apt-get update\n-n apt-get install -y --no-install-recommends tool\n',
+    '-n apt-get update\n-n apt-get install -y --no-install-recommends -o DPkg::Lock::Timeout=600 tool\n',
   );
 });
 

@@ -4,6 +4,7 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { mkdir, rename, rm, symlink } from 'node:fs/promises';
 import { basename, delimiter, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
+import { inTurn } from '../common/in-turn.ts';
 import type { Report } from './report.ts';
 
 const INSTALL_DEADLINE_MS = 20 * 60_000;
@@ -13,7 +14,11 @@ const SYSTEM_MANAGERS = {
   brew: { asRoot: false, commands: (name: string): string[][] => [['install', name]] },
   'apt-get': {
     asRoot: true,
-    commands: (name: string): string[][] => [['update'], ['install', '-y', '--no-install-recommends', name]],
+    // A new machine often installs its own updates first, and holds the lock meanwhile.
+    commands: (name: string): string[][] => [
+      ['update'],
+      ['install', '-y', '--no-install-recommends', '-o', 'DPkg::Lock::Timeout=600', name],
+    ],
   },
   dnf: { asRoot: true, commands: (name: string): string[][] => [['install', '-y', name]] },
   apk: { asRoot: true, commands: (name: string): string[][] => [['add', name]] },
@@ -21,6 +26,8 @@ const SYSTEM_MANAGERS = {
 type SystemManager = keyof typeof SYSTEM_MANAGERS;
 
 const execute = promisify(execFile);
+/** A package manager locks its files, so it gets one install at a time. */
+const turns = new Map<string, ReturnType<typeof inTurn>>();
 
 export interface Program {
   /** What messages call it. */
@@ -50,7 +57,9 @@ export async function ensureProgram(program: Program, programsDir: string, repor
   for (const { manager, install } of installersAtHand(program, home, report)) {
     const progress = setInterval(() => report(`  ${manager} is still at work`), PROGRESS_EVERY_MS);
     try {
-      await install();
+      const turn = turns.get(manager) ?? inTurn();
+      turns.set(manager, turn);
+      await turn(install);
       const installed = await findProgram(program, home);
       if (installed) return installed;
       failures.push(`${manager} finished, but gave no usable ${program.commands[0]}.`);

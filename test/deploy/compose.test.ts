@@ -4,14 +4,14 @@ import { beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { packagePath } from '../../libs/common/package-path.ts';
 import { ROLES } from '../../libs/fleet/advert.ts';
-import { INSTALL_MS, program } from '../support/programs.ts';
+import { program } from '../support/programs.ts';
 
 const SECRETS = { REDIS_PASSWORD: 'one', GRAFANA_PASSWORD: 'two' };
 
 let compose = '';
 beforeAll(async () => {
   compose = await program('compose');
-}, INSTALL_MS);
+});
 
 function config(env: Record<string, string>, ...flags: string[]) {
   const args = ['--env-file', '/dev/null', '-f', 'docker-compose.yml', ...flags, 'config', '--format', 'json'];

@@ -6,7 +6,7 @@ import { DASHBOARDS } from '../../deploy/grafana/source/dashboards.ts';
 import { packagePath } from '../../libs/common/package-path.ts';
 import { chatLines, submit } from '../e2e/batch-support.ts';
 import { PRICES } from '../support/config-folder.ts';
-import { INSTALL_MS, program } from '../support/programs.ts';
+import { program } from '../support/programs.ts';
 import { until } from '../support/until.ts';
 import { useGateway } from '../support/use-gateway.ts';
 import { startPrometheus } from './prometheus-server.ts';
@@ -24,7 +24,7 @@ const programs = { prometheus: '', promtool: '' };
 beforeAll(async () => {
   programs.promtool = await program('promtool');
   programs.prometheus = await program('prometheus');
-}, INSTALL_MS);
+});
 
 const scene = useGateway({
   node: { models: ['small', 'other'], slots: 2 },

@@ -6,6 +6,7 @@ import type { TestProject } from 'vitest/node';
 import { readSettings } from '../../libs/config/settings.ts';
 import { ensureEmbeddingModel } from '../../libs/setup/embedding-model.ts';
 import { DURABLE_REDIS_ARGS, startRedis } from '../../libs/setup/redis.ts';
+import { installFor } from './programs.ts';
 
 declare module 'vitest' {
   export interface ProvidedContext {
@@ -41,7 +42,11 @@ async function startInContainer() {
 
 export default async function setup(project: TestProject) {
   const settings = readSettings({}, process.env);
-  project.provide('embeddingModelDir', await ensureEmbeddingModel(settings, console.log));
+  const [modelDir] = await Promise.all([
+    ensureEmbeddingModel(settings, console.log),
+    installFor(project.vitest.state.getPaths()),
+  ]);
+  project.provide('embeddingModelDir', modelDir);
 
   const dataDir = await mkdtemp(join(tmpdir(), 'turnout-test-'));
   const redis = (await startInContainer()) ?? (await startRedis({ ...settings, dataDir }, console.log));
