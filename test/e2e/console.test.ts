@@ -9,7 +9,6 @@ import { PROVIDER_KEY, writeConfig } from '../support/config-folder.ts';
 import { ggufFile } from '../support/gguf.ts';
 import { HELP } from '../support/machines.ts';
 import { joinNode } from '../support/managed-node.ts';
-import { INSTALL_MS } from '../support/programs.ts';
 import { until } from '../support/until.ts';
 import { nextCall, useGateway } from '../support/use-gateway.ts';
 import { SimulatedHub } from '../upstreams/hub.ts';
@@ -48,6 +47,14 @@ const row = (hasText: string) => page.getByRole('row').filter({ hasText }).first
 const shows = (where: Locator, hasText: string | RegExp) => where.filter({ hasText }).first().waitFor();
 const fileText = (name: string) => readFile(join(scene.gateway.configDir, name), 'utf8');
 
+/** For what only a later reading brings. The page's clock is put forward, so that the reading comes at once. */
+async function comesToShow(where: Locator, hasText: string | RegExp): Promise<void> {
+  await until(`the page shows ${hasText}`, async () => {
+    await page.clock.fastForward(2000);
+    return where.filter({ hasText }).first().isVisible();
+  });
+}
+
 async function open(title: string): Promise<void> {
   await page.getByRole('navigation').getByRole('link', { name: title }).click();
   await page.getByRole('heading', { level: 1, name: title }).waitFor();
@@ -61,12 +68,13 @@ async function submitDialog(name: string): Promise<void> {
 beforeAll(async () => {
   browser = await launchBrowser();
   page = await browser.newPage();
+  await page.clock.install();
   page.setDefaultTimeout(25_000);
   page.on('pageerror', ({ message }) => mishaps.push(message));
   page.on('dialog', (alert) => mishaps.push(alert.message()));
   page.on('console', (line) => /Security Policy|Trusted/.test(line.text()) && mishaps.push(line.text()));
   page.on('request', (request) => request.url().startsWith(scene.gateway.url) || mishaps.push(request.url()));
-}, INSTALL_MS);
+});
 
 afterEach(async ({ task }) => {
   if (task.result?.state === 'fail') console.log(await page.locator('body').innerText());
@@ -102,10 +110,10 @@ test('the overview follows spend, slots and faults', async () => {
   const call = await arriving;
   await writeConfig(gateway.configDir, { files: { 'profiles.yaml': 'profiles: 1' } });
 
-  await shows(page.getByRole('alert'), /configuration is refused.*profiles\.yaml/);
-  await shows(region('Nodes'), /small1 of 4/);
-  await shows(region('Spend by client'), '$0.30 of $2.00');
-  await shows(region('Estimated saving'), /\$1\.20.*against acme\/big/);
+  await comesToShow(page.getByRole('alert'), /configuration is refused.*profiles\.yaml/);
+  await comesToShow(region('Nodes'), /small1 of 4/);
+  await comesToShow(region('Spend by client'), '$0.30 of $2.00');
+  await comesToShow(region('Estimated saving'), /\$1\.20.*against acme\/big/);
   await shows(region('Local share'), '50%');
   call.release();
   await (await held).text();
@@ -185,6 +193,17 @@ test('a client is made, used, changed and deleted', async () => {
   expect(await ask()).toBe(401);
 });
 
+test("the fleet's budget takes no comma, and keeps a limit that was set elsewhere meanwhile", async () => {
+  await field('A day ($)').pressSequentially('1,50');
+  expect(await field('A day ($)').and(page.locator(':invalid')).inputValue()).toBe('1,50');
+  await field('A day ($)').fill('50');
+  await scene.gateway.system('PUT', '/router/budget', { monthly_usd: 500 });
+  await button('Save budget').click();
+  await shows(page.getByRole('status'), 'Saved.');
+  expect(parse(await fileText('clients.yaml')).budget).toEqual({ daily_usd: 50, monthly_usd: 500 });
+  expect(await field('A month ($)').inputValue()).toBe('500');
+});
+
 test('a provider is added once its key works, and can be paused', async () => {
   await open('Providers');
   await button('Add provider').click();
@@ -239,7 +258,7 @@ test('a batch shows its progress and errors, and is cancelled', async () => {
   await shows(region('Latest errors'), '400');
   await button('Cancel batch').click();
   await button('Cancel batch', dialog()).click();
-  await shows(page.getByRole('dialog', { name: 'Batch', exact: true }), /Statecancell/);
+  await comesToShow(page.getByRole('dialog', { name: 'Batch', exact: true }), /Statecancell/);
   for (const call of scene.provider.calls) call.release();
   expect((await batch.ended()).batch.status).toBe('cancelled');
   await button('Close').click();
@@ -288,21 +307,23 @@ test("a managed node's model is downloaded and set, and its GPUs are chosen", as
   await open('Downloads');
   await field('Source').fill('acme/tiny');
   await button('Download').click();
-  await shows(row('acme/tiny'), 'done');
+  await comesToShow(row('acme/tiny'), 'done');
 
   await open('Models');
   await button('Edit tiny').click();
   await field('Context').fill('4096');
   await field('Sampling preset').selectOption('coding');
+  await gateway.system('PUT', '/models/tiny', { batch: 1024 });
   await submitDialog('Save');
   await shows(row('tiny'), '4,096');
-  expect(await onNode('models.yaml')).toEqual({ tiny: { ctx_size: 4096, preset: 'coding' } });
+  expect(await onNode('models.yaml')).toEqual({ tiny: { batch: 1024, ctx_size: 4096, preset: 'coding' } });
 
   await open('Hardware');
   await page.getByRole('checkbox', { name: /CUDA1/ }).check();
+  await gateway.system('PUT', '/hardware', { layout: 'pin' });
   await button('Save').click();
   await shows(page.getByRole('status'), 'Saved.');
-  expect(await onNode('hardware.yaml')).toEqual({ gpus: [0, 1] });
+  expect(await onNode('hardware.yaml')).toEqual({ layout: 'pin', gpus: [0, 1] });
 });
 
 test('every page fits a phone, and the theme is kept', async () => {
@@ -321,7 +342,7 @@ test('an outage is named, and signing out forgets the key', async () => {
   await open('Overview');
   await region('Nodes').waitFor();
   await page.context().setOffline(true);
-  await shows(page.getByRole('alert'), /does not answer.*out of date/);
+  await comesToShow(page.getByRole('alert'), /does not answer.*out of date/);
   await button('Sign out').click();
   await field('Admin key').waitFor();
   expect(await page.evaluate('sessionStorage.length')).toBe(0);

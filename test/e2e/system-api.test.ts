@@ -105,6 +105,26 @@ describe('clients', () => {
     expect([(await put(2)).status, (await put(3)).status]).toEqual([200, 409]);
   });
 
+  test("changes to the fleet's budget that come at once are both kept", async () => {
+    const { gateway } = scene;
+    await Promise.all([manage(gateway, 'budget --daily-usd 50'), api('PATCH', '/router/budget', { monthly_usd: 500 })]);
+    expect((await api('GET', '/router')).json.budget).toEqual({ daily_usd: 50, monthly_usd: 500 });
+    expect((await api('PATCH', '/router/budget', { daily_usd: -1 })).status).toBe(422);
+    expect((await api('PATCH', '/router/budget', { daily_usd: null, monthly_usd: 0 })).status).toBe(200);
+    expect((await api('GET', '/router')).json.budget).toBeUndefined();
+  });
+
+  test('of two providers that are created at once under one name, the second is refused', async () => {
+    const create = (concurrency: number) =>
+      api('POST', '/router/providers/twin', { type: 'openai', base_url: scene.provider.url, concurrency });
+    const answers = await Promise.all([create(2), create(3)]);
+    expect(answers.map(({ status }) => status).sort()).toEqual([201, 409]);
+    expect((await api('GET', '/router/providers/twin')).json).toEqual(
+      answers.find(({ status }) => status === 201)!.json,
+    );
+    await api('DELETE', '/router/providers/twin');
+  });
+
   test('from the command line', async () => {
     const { gateway } = scene;
     const key = /sk-\S+/.exec(

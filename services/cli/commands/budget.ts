@@ -7,12 +7,15 @@ import { show } from '../system/output.ts';
 
 async function budget(flags: SystemFlags & { dailyUsd?: number; monthlyUsd?: number }): Promise<void> {
   const client = new SystemClient(flags);
-  const { budget: before = {} } = await client.get<{ budget?: Budget }>('/router');
-  const wanted = { daily_usd: flags.dailyUsd ?? before.daily_usd, monthly_usd: flags.monthlyUsd ?? before.monthly_usd };
   const changes = flags.dailyUsd !== undefined || flags.monthlyUsd !== undefined;
   show(
     flags,
-    changes ? await client.call<Budget>('PUT', '/router/budget', wanted) : before,
+    changes
+      ? await client.call<Budget>('PATCH', '/router/budget', {
+          daily_usd: flags.dailyUsd,
+          monthly_usd: flags.monthlyUsd,
+        })
+      : ((await client.get<{ budget?: Budget }>('/router')).budget ?? {}),
     ({ daily_usd, monthly_usd }) =>
       `The fleet's budget. Daily: ${limitText(daily_usd) ?? 'no limit'}. Monthly: ${limitText(monthly_usd) ?? 'no limit'}.`,
   );

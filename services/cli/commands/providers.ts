@@ -50,7 +50,7 @@ function providerTable(providers: Providers): string {
     : 'There is no provider. Add one with turnout providers add.';
 }
 
-async function store(method: 'PUT' | 'PATCH', name: string, flags: Flags, usual: object = {}): Promise<void> {
+async function store(method: 'POST' | 'PATCH', name: string, flags: Flags, usual: object = {}): Promise<void> {
   const api_key = flags.keyStdin ? (await text(process.stdin)).trim() : undefined;
   if (api_key === '') throw new Error('There is no key on standard input.');
   const body = joined([
@@ -67,14 +67,12 @@ async function store(method: 'PUT' | 'PATCH', name: string, flags: Flags, usual:
 }
 
 async function add(name: string, flags: Flags): Promise<void> {
-  if (own(await listed(flags), name))
-    throw new Error(`There is already a provider ${name}. Use turnout providers set.`);
   const vendor = own(VENDORS, name);
   if (!vendor && !flags.baseUrl && flags.type !== 'anthropic') {
     throw new Error(`Give --base-url. A name alone is enough only for ${Object.keys(VENDORS).join(', ')}.`);
   }
   // The vendor's usual key must not go to another host.
-  await store('PUT', name, flags, vendor && !flags.baseUrl ? vendor : { type: vendor?.type ?? 'openai' });
+  await store('POST', name, flags, vendor && !flags.baseUrl ? vendor : { type: vendor?.type ?? 'openai' });
 }
 
 async function prices(

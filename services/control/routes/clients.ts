@@ -2,11 +2,11 @@ import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { refuse } from '../../../libs/common/refuse.ts';
 import type { Config } from '../../../libs/config/config.ts';
-import { type Client, clientSchema, clientsFileSchema } from '../../../libs/config/schemas/clients.ts';
+import { type Budget, type Client, clientSchema, clientsFileSchema } from '../../../libs/config/schemas/clients.ts';
 import type { Draft } from '../../../libs/config-writer/draft.ts';
 import { type Fields, mergePatch } from '../../../libs/config-writer/merge-patch.ts';
 import { newKey } from '../../../libs/setup/first-config.ts';
-import { patchOf } from '../checked.ts';
+import { checked, patchOf } from '../checked.ts';
 import type { Control } from '../control.ts';
 import type { SystemApi } from '../system-api.ts';
 
@@ -47,6 +47,15 @@ function editClient(draft: Draft, name: string, revise: (entry?: Fields) => Fiel
     clients.splice(at < 0 ? clients.length : at, 1, ...(entry ? [entry] : []));
     return { ...file, clients };
   });
+}
+
+async function editBudget(draft: Draft, revise: (entry: unknown) => Budget): Promise<Budget> {
+  let budget: Budget = {};
+  await draft.edit<Fields>('clients.yaml', {}, (file) => {
+    budget = revise(file.budget);
+    return { ...file, budget: Object.values(budget).some(Boolean) ? budget : undefined };
+  });
+  return budget;
 }
 
 /** A built-in client exists whether or not it is listed. */
@@ -154,20 +163,23 @@ export function addClientRoutes(api: SystemApi, { fleet }: Control): void {
     },
   );
 
+  const fleetBudget = { path: '/router/budget', answer: budgetSchema };
+
+  api.route(
+    { ...fleetBudget, method: 'PUT', summary: "Replace the whole fleet's budget", body: budgetSchema },
+    ({ body, change }) => change("set the fleet's budget", (draft) => editBudget(draft, () => body)),
+  );
+
   api.route(
     {
-      method: 'PUT',
-      path: '/router/budget',
-      summary: "Replace the whole fleet's budget",
-      body: budgetSchema,
-      answer: budgetSchema,
+      ...fleetBudget,
+      method: 'PATCH',
+      summary: "Change a limit of the fleet's budget; null removes it",
+      body: patchOf(budgetSchema),
     },
-    async ({ body, change }) => {
-      const budget = Object.values(body).some(Boolean) ? body : undefined;
-      await change("set the fleet's budget", (draft) =>
-        draft.edit('clients.yaml', {}, (file) => ({ ...file, budget })),
-      );
-      return body;
-    },
+    ({ body, change }) =>
+      change("change the fleet's budget", (draft) =>
+        editBudget(draft, (entry) => checked(budgetSchema, mergePatch(entry, body))),
+      ),
   );
 }

@@ -77,6 +77,8 @@ export function addProviderRoutes(api: SystemApi, control: Control): void {
   const { config, presence } = control.fleet.link;
   const one = { path: '/router/providers/:name', params };
   const missing = (name: string): never => refuse(404, `There is no provider ${name}.`);
+  const taken = (name: string): never =>
+    refuse(409, `There is already a provider ${name}. Change that one, or choose another name.`);
   const current = (name: string): Provider => own(config.required.providers, name) ?? missing(name);
 
   const store = async (
@@ -108,6 +110,11 @@ export function addProviderRoutes(api: SystemApi, control: Control): void {
 
   api.route({ ...one, method: 'GET', summary: 'Show a provider', answer: providerViewSchema }, ({ params: { name } }) =>
     providerView(name, current(name), control),
+  );
+
+  api.route(
+    { ...one, method: 'POST', summary: 'Create a provider', query, body, answer: providerViewSchema, status: 201 },
+    (call) => store(call, (entry, given) => (entry ? taken(call.params.name) : given)),
   );
 
   api.route(

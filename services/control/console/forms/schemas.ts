@@ -10,8 +10,6 @@ export interface Schema {
   description?: string;
   default?: unknown;
   enum?: string[];
-  minimum?: number;
-  maximum?: number;
   items?: Schema;
   anyOf?: Schema[];
   properties?: Record<string, Schema>;
@@ -21,7 +19,7 @@ export interface Schema {
 const provider = providers.properties.providers.additionalProperties;
 const profile = profiles.properties.profiles.additionalProperties;
 
-/** Forms take their choices, limits, defaults and help from the schemas that the server checks against. */
+/** Forms take their choices, defaults and help from the schemas that the server checks against. */
 export const SCHEMAS = {
   budget: clients.properties.budget,
   client: clients.properties.clients.items,

@@ -46,8 +46,10 @@ export function ValueInput({ ids, schema, value, placeholder, suggestions, words
     onInput,
   };
   if (schema.type === 'number' || schema.type === 'integer') {
-    const step = schema.type === 'integer' ? 1 : 'any';
-    return <input {...common} type="number" step={step} min={schema.minimum} max={schema.maximum} />;
+    // With type="number", Chromium drops a comma as it is typed, and a budget of 1,50 becomes 150.
+    return (
+      <input {...common} pattern="[^,]*" title="Write it without a comma, such as 1500 or 1.50." autocomplete="off" />
+    );
   }
   return (
     <>

@@ -9,6 +9,7 @@ import { Form } from '../forms/form.tsx';
 import { SCHEMAS } from '../forms/schemas.ts';
 import { call } from '../lib/api.ts';
 import { bytes, plural } from '../lib/format.ts';
+import { carriedOver } from '../lib/patch.ts';
 import { Card } from '../ui/card.tsx';
 import { Notice } from '../ui/notice.tsx';
 import type { OnNode } from './node-page.tsx';
@@ -27,8 +28,10 @@ export function HardwareForm({ machine: { gpus, backends, memory_bytes, settings
   const { properties } = SCHEMAS.hardware;
   const schema = { properties: { ...properties, backend: { ...properties.backend, enum: backends } } };
   const save = async (): Promise<void> => {
-    await call('PUT', at('/hardware'), draft);
-    setSaved(draft);
+    const next = carriedOver(settings, draft, (await call<GpusView>('GET', at('/gpus'))).settings);
+    await call('PUT', at('/hardware'), next);
+    setDraft(next);
+    setSaved(next);
     onSaved();
   };
   return (

@@ -8,15 +8,22 @@ import { Group } from '../forms/group.tsx';
 import { SCHEMAS } from '../forms/schemas.ts';
 import { call, path } from '../lib/api.ts';
 import { bytes } from '../lib/format.ts';
-import { withoutEmptyMaps } from '../lib/patch.ts';
+import { carriedOver, withoutEmptyMaps } from '../lib/patch.ts';
 import { ActionButton } from '../ui/action-button.tsx';
 import type { OnNode } from './node-page.tsx';
 
 export type Model = ModelsView['models'][number];
 
 export function ModelForm({ model, at, onDone }: Pick<OnNode, 'at'> & { model: Model; onDone(): void }): VNode {
-  const [draft, setDraft] = useState(model.settings);
+  const [before] = useState(model.settings);
+  const [draft, setDraft] = useState(before);
   const address = at(path`/models/${model.id}`);
+  const save = async (): Promise<void> => {
+    const { models } = await call<ModelsView>('GET', at('/models'));
+    const newest = models.find(({ id }) => id === model.id)?.settings ?? before;
+    await call('PUT', address, withoutEmptyMaps(carriedOver(before, draft, newest)));
+    onDone();
+  };
   const remove = (
     <ActionButton
       label="Delete"
@@ -25,7 +32,7 @@ export function ModelForm({ model, at, onDone }: Pick<OnNode, 'at'> & { model: M
     />
   );
   return (
-    <Form submit="Save" extra={remove} onSubmit={() => call('PUT', address, withoutEmptyMaps(draft)).then(onDone)}>
+    <Form submit="Save" extra={remove} onSubmit={save}>
       <Fields schema={SCHEMAS.model} value={draft} onChange={setDraft}>
         <div class="fields">
           <Field path="ctx_size" label="Context" placeholder="fitted" />

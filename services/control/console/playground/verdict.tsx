@@ -52,6 +52,7 @@ export function Verdict({ explanation, labels }: { explanation: Explanation; lab
               <Empty title="No rule was tried">The model names a route itself, or its profile has no rules.</Empty>
             }
           />
+          {rules.at(-1)?.matched && <footer class="muted">The first match wins, so no later rule is tried.</footer>}
         </Card>
       </div>
       <RuledOut removed={removed} />

@@ -1,6 +1,5 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { own } from '../../../../libs/config/own.ts';
 import { VENDORS } from '../../../../libs/config/vendors.ts';
 import type { RouterView } from '../../routes/routing.ts';
 import { Field } from '../forms/field.tsx';
@@ -11,7 +10,6 @@ import { SCHEMAS } from '../forms/schemas.ts';
 import { SelectField } from '../forms/select-field.tsx';
 import { TextField } from '../forms/text-field.tsx';
 import { call, path } from '../lib/api.ts';
-import { freshRouter } from '../lib/fresh-router.ts';
 import { patchBetween } from '../lib/patch.ts';
 import { ActionButton } from '../ui/action-button.tsx';
 import { Prices } from './prices.tsx';
@@ -41,9 +39,7 @@ export function ProviderForm({ name: given, providers, onDone }: Props): VNode {
   const save = async (): Promise<void> => {
     const api_key = key.trim() || undefined;
     if (before) return call('PATCH', address, { ...patchBetween(before, draft), api_key }).then(onDone);
-    const { data, revision } = await freshRouter();
-    if (own(data.providers, name.trim())) throw new Error(`There is already a provider ${name}. Choose another name.`);
-    return call('PUT', address, { ...draft, api_key }, { revision }).then(onDone);
+    return call('POST', address, { ...draft, api_key }).then(onDone);
   };
   const remove = before && (
     <ActionButton
