@@ -1,3 +1,4 @@
+import '../common/no-onnx-telemetry.ts';
 import { createHash } from 'node:crypto';
 import { open, readFile } from 'node:fs/promises';
 import { join } from 'node:path';

@@ -1,3 +1,4 @@
+import './no-onnx-telemetry.ts';
 import { once } from 'node:events';
 import { type MessagePort, Worker } from 'node:worker_threads';
 import { GatewayError, type Problem } from './gateway-error.ts';

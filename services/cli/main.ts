@@ -4,9 +4,6 @@ import { Command } from 'commander';
 import { packagePath } from '../../libs/common/package-path.ts';
 import { addCommands } from './add-commands.ts';
 
-// ONNX Runtime would report its use to Microsoft. A worker's variables do not reach native code, so it is set here.
-process.env.ORT_DISABLE_TELEMETRY = '1';
-
 const { version, description } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8'));
 const program = new Command('turnout').description(description).version(version);
 const asked = process.argv[2];
