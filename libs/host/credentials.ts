@@ -7,5 +7,5 @@ import type { IncomingHttpHeaders } from 'node:http';
  */
 export function presentedKeyHashes(headers: IncomingHttpHeaders): string[] {
   const keys = [/^bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1], headers['x-api-key']];
-  return keys.flatMap((key) => (typeof key === 'string' && key !== '' ? [hash('sha256', key)] : []));
+  return keys.filter((key): key is string => typeof key === 'string' && key !== '').map((key) => hash('sha256', key));
 }

@@ -57,10 +57,7 @@ export class PromptCaches {
   see(claim: Claim, now: number): void {
     if (claim.again) return;
     for (const hash of claim.prefixes ?? []) {
-      const routes = this.#prefixes.get(hash.hash) ?? new Map<string, Prefix>();
-      this.#prefixes.set(hash.hash, routes);
-      const prefix = routes.get(claim.route) ?? { seen: 0, seenAt: now, gapMs: 0, cachedUntil: 0, lifeMs: 0 };
-      routes.set(claim.route, prefix);
+      const prefix = this.#prefixes.get(hash.hash)?.get(claim.route) ?? this.#add(hash.hash, claim.route, now);
       prefix.gapMs = now - prefix.seenAt;
       prefix.seen = prefix.gapMs > LIFE_MS['1h'] ? 1 : prefix.seen + 1;
       if (hash.tokens <= (claim.sharedTokens ?? 0)) prefix.seen = Math.max(prefix.seen, 2);
@@ -135,11 +132,19 @@ export class PromptCaches {
     return warm;
   }
 
+  #add(hash: string, route: string, now: number): Prefix {
+    const prefix: Prefix = { seen: 0, seenAt: now, gapMs: 0, whole: false, cachedUntil: 0, lifeMs: 0 };
+    this.#prefixes.set(hash, (this.#prefixes.peek(hash) ?? new Map<string, Prefix>()).set(route, prefix));
+    return prefix;
+  }
+
   #found({ prefixes = [], route }: Claim): Found[] {
-    return prefixes.flatMap((hash): Found[] => {
+    const found: Found[] = [];
+    for (const hash of prefixes) {
       const prefix = this.#prefixes.peek(hash.hash)?.get(route);
-      return prefix ? [[hash, prefix]] : [];
-    });
+      if (prefix) found.push([hash, prefix]);
+    }
+    return found;
   }
 
   /** A prefix has no more tokens than a whole prompt that began with it, and its text was held at a token a byte. */
