@@ -7,6 +7,7 @@ import type { LineIndex } from './line-index.ts';
 import { MIN_SHARED_TOKENS, PrefixGroups } from './prefix-groups.ts';
 import { type RawLine, splitLines } from './split-lines.ts';
 import type { Fault } from './types.ts';
+import { withRoom } from './with-room.ts';
 
 const MAX_FAULTS = 20;
 const MAX_MODELS = 256;
@@ -20,18 +21,15 @@ export function fileLines(path: string, signal?: AbortSignal): AsyncGenerator<Ra
 }
 
 class Survey {
-  readonly #offsets: number[] = [];
-  readonly #lengths: number[] = [];
-  readonly #numbers: number[] = [];
-  readonly #modelOf: number[] = [];
+  lines = 0;
+  #offsets = new Float64Array();
+  #lengths = new Uint32Array();
+  #numbers = new Uint32Array();
+  #modelOf = new Uint8Array();
   readonly #models = new Map<string, { rank: number; lines: number }>();
   readonly #groups = new PrefixGroups();
   /** 64 bits of each `custom_id`'s hash. A million ids as text would take ten times the memory. */
-  #ids = new BigUint64Array(64);
-
-  get lines(): number {
-    return this.#offsets.length;
-  }
+  #ids = new BigUint64Array();
 
   add({ number, offset, bytes }: RawLine, { customId, request }: Line): void {
     const { model: name, promptTokens } = request.facts;
@@ -39,16 +37,17 @@ class Survey {
     if (model.rank === MAX_MODELS) refuse('too_many_models', `A batch may name ${MAX_MODELS} models.`, 'model');
     this.#models.set(name, model);
     model.lines++;
-    if (this.lines === this.#ids.length) {
-      const ids = this.#ids;
-      this.#ids = new BigUint64Array(ids.length * 2);
-      this.#ids.set(ids);
-    }
-    this.#ids[this.lines] = BigInt(`0x${hash('sha256', JSON.stringify(customId)).slice(0, 16)}`);
-    this.#offsets.push(offset);
-    this.#lengths.push(bytes.length);
-    this.#numbers.push(number);
-    this.#modelOf.push(model.rank);
+    const line = this.lines++;
+    this.#ids = withRoom(this.#ids, line);
+    this.#offsets = withRoom(this.#offsets, line);
+    this.#lengths = withRoom(this.#lengths, line);
+    this.#numbers = withRoom(this.#numbers, line);
+    this.#modelOf = withRoom(this.#modelOf, line);
+    this.#ids[line] = BigInt(`0x${hash('sha256', JSON.stringify(customId)).slice(0, 16)}`);
+    this.#offsets[line] = offset;
+    this.#lengths[line] = bytes.length;
+    this.#numbers[line] = number;
+    this.#modelOf[line] = model.rank;
     this.#groups.add(name, promptTokens < MIN_SHARED_TOKENS ? [] : prefixHashes(request));
   }
 
@@ -71,14 +70,16 @@ class Survey {
 
   index(): LineIndex {
     const { leaders, sharedTokens } = this.#groups;
-    const keys = new Float64Array(this.lines).map(
-      (_, line) => ((this.#modelOf[line] as number) * PLACES + (leaders[line] as number)) * PLACES + line,
-    );
+    const offsets = this.#offsets.subarray(0, this.lines);
+    const lengths = this.#lengths.subarray(0, this.lines);
+    const keys = offsets
+      .map((_, line) => ((this.#modelOf[line] as number) * PLACES + (leaders[line] as number)) * PLACES + line)
+      .sort();
     return {
-      offsets: new Float64Array(this.#offsets),
-      lengths: new Uint32Array(this.#lengths),
-      sharedTokens: new Uint32Array(sharedTokens),
-      order: new Uint32Array(keys.sort().map((key) => key % PLACES)),
+      offsets,
+      lengths,
+      sharedTokens: sharedTokens.subarray(0, this.lines),
+      order: lengths.map((_, at) => (keys[at] as number) % PLACES),
       models: [...this.#models].map(([name, { lines }]) => [name, lines]),
     };
   }

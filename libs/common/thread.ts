@@ -3,6 +3,9 @@ import { once } from 'node:events';
 import { type MessagePort, Worker } from 'node:worker_threads';
 import { GatewayError, type Problem } from './gateway-error.ts';
 
+/** V8 would let each thread's young generation grow to 48 MB, and keep it. */
+const YOUNG_MB = 12;
+
 type Methods<Api> = { [Name in keyof Api]: (...args: never[]) => Promise<unknown> };
 type Call = { id: number; method: string; args: never[] } | 'close';
 type Reply = { id: number; value?: unknown; error?: string; problem?: Problem };
@@ -25,7 +28,11 @@ export class Thread<Api extends Methods<Api>> {
   /** `onEnd` hears why the thread is gone, before the calls that were waiting for it fail. */
   constructor(file: string, workerData: unknown, onEnd: (cause: Error) => void) {
     // The parent's flags, such as --input-type, may be illegal in a worker.
-    this.#worker = new Worker(file, { workerData, execArgv: [] });
+    this.#worker = new Worker(file, {
+      workerData,
+      execArgv: [],
+      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MB },
+    });
     let cause = new Error('The worker thread has stopped.');
     this.#worker.on('message', (reply: Reply) => this.#settle(reply));
     this.#worker.on('error', (error: Error) => {

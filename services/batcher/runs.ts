@@ -60,6 +60,7 @@ export class Runs {
     if (lease === 'ended' || batch.state.endedAt !== undefined) return this.#close(key);
 
     // Lines in flight outlive the young generation, and V8 would let their garbage grow to three times the live heap.
+    // V8 has this setting only for the whole process. Live requests cost no more CPU time under it.
     setFlagsFromString('--heap-growing-percent=50');
     const run = new Run(this.#host, this.#memory, folder, lease, batch);
     this.#running.add(key.id, run);

@@ -1,5 +1,6 @@
 import { FailureRate, LEAST_SAMPLE } from '../../libs/batch/failure-rate.ts';
 import type { Reason } from '../../libs/batch/types.ts';
+import { withRoom } from '../../libs/batch/with-room.ts';
 import type { Route } from '../../libs/routing/types.ts';
 
 const FIRST_HOLD_MS = 250;
@@ -32,8 +33,10 @@ export class Track {
   failures = new FailureRate();
   #holds = 0;
   #first: number[] = [];
-  #lines: number[] = [];
+  /** The queue is the stretch from `#head` to `#tail`. */
+  #lines = new Uint32Array();
   #head = 0;
+  #tail = 0;
 
   constructor(kind: TrackKind, route?: Route) {
     this.kind = kind;
@@ -41,7 +44,7 @@ export class Track {
   }
 
   get queued(): number {
-    return this.#first.length + this.#lines.length - this.#head;
+    return this.#first.length + this.#tail - this.#head;
   }
 
   get left(): number {
@@ -49,7 +52,8 @@ export class Track {
   }
 
   push(line: number): void {
-    this.#lines.push(line);
+    this.#lines = withRoom(this.#lines, this.#tail);
+    this.#lines[this.#tail++] = line;
   }
 
   /** It leaves before the others, and is never spilled. */
@@ -59,15 +63,18 @@ export class Track {
 
   shift(): number | undefined {
     if (this.#first.length > 0) return this.#first.pop();
-    if (this.#head * 2 > this.#lines.length) {
-      this.#lines = this.#lines.slice(this.#head);
+    if (this.#head * 2 > this.#tail) {
+      this.#lines.copyWithin(0, this.#head, this.#tail);
+      this.#tail -= this.#head;
       this.#head = 0;
     }
-    return this.#head < this.#lines.length ? this.#lines[this.#head++] : undefined;
+    return this.#head < this.#tail ? this.#lines[this.#head++] : undefined;
   }
 
   takeLast(count: number): number[] {
-    return this.#lines.splice(Math.max(this.#head, this.#lines.length - count));
+    const end = this.#tail;
+    this.#tail = Math.max(this.#head, end - count);
+    return [...this.#lines.subarray(this.#tail, end)];
   }
 
   moveAllTo(other: Track): void {

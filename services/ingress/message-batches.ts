@@ -88,6 +88,6 @@ export function addMessageBatchRoutes(streaming: FastifyInstance, store: BatchSt
   streaming.delete<WithId>(`${ROOT}/:id`, async (request) => {
     const { spec } = await findEnded(request);
     await store.remove(spec);
-    return { id: spec.id, type: 'message_batch_deleted' };
+    return { id: spec.id, message_batch_id: spec.id, type: 'message_batch_deleted' };
   });
 }

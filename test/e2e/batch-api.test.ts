@@ -224,7 +224,7 @@ describe('Message Batches', () => {
       errored: 1,
     });
     expect((await batches.list({ before_id: id })).data.map((batch) => batch.id)).toEqual([later.id]);
-    await batches.delete(id);
+    expect((await batches.delete(id)).message_batch_id).toBe(id);
     await expect(batches.retrieve(id)).rejects.toMatchObject({ status: 404 });
   });
 

@@ -6,7 +6,7 @@ import { packagePath } from '../../../libs/common/package-path.ts';
 import { Gateway as Api } from '../../../services/cli/batch/gateway.ts';
 import { chatLine, jsonl } from '../../e2e/batch-support.ts';
 import { keyOf } from '../../support/config-folder.ts';
-import { Gateway, type GatewayOptions } from '../../support/gateway.ts';
+import { Gateway } from '../../support/gateway.ts';
 import { newText } from '../gateways/texts.ts';
 import { cpuMs, peakMb, redisPid } from './watch.ts';
 
@@ -17,8 +17,6 @@ interface Size {
 }
 
 const LINES_AT_ONCE = 500;
-/** The classifier's model takes about 170 MB, whatever the batch. */
-const CLASSIFIER_APART = [['ingress', 'router', 'executor', 'batcher', 'calibration', 'control'], ['classifier']];
 
 async function* file({ lines, bytes }: Size): AsyncGenerator<string> {
   const texts = Array.from({ length: 997 }, () => newText().slice(0, bytes));
@@ -54,14 +52,13 @@ async function measure(gateway: Gateway, size: Size) {
 }
 
 /** All roles in one process, from the batch's creation to its end. `npm run bench -- batch` sets it beside a peer. */
-export async function rate(redisUrl: string, size: Size, layout?: GatewayOptions['layout']) {
+export async function rate(redisUrl: string, size: Size) {
   const upstream = fork(packagePath('test/bench/gateways/upstream.ts'), ['0']);
   try {
     const url = `http://127.0.0.1:${(await once(upstream, 'message'))[0]}`;
     const providers = { acme: { upstream: { url }, provider_batch: false } };
     const gateway = await Gateway.start({
       redisUrl,
-      layout,
       providers,
       clients: { app: { budget: { daily_usd: 100_000 } } },
     });
@@ -73,8 +70,8 @@ export async function rate(redisUrl: string, size: Size, layout?: GatewayOptions
 }
 
 export async function scale(redisUrl: string, size: Size) {
-  const small = await rate(redisUrl, size, CLASSIFIER_APART);
-  const large = await rate(redisUrl, { ...size, lines: size.lines * 10 }, CLASSIFIER_APART);
+  const small = await rate(redisUrl, size);
+  const large = await rate(redisUrl, { ...size, lines: size.lines * 10 });
   const timeRatio = large.seconds / small.seconds;
   const met =
     large.inOrder === size.lines * 10 && timeRatio <= 12 && Math.max(...large.peakMb) < 400 && large.redisPeakMb < 200;
