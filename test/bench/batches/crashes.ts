@@ -53,12 +53,14 @@ export async function crashes(redisUrl: string, seed: number) {
   const random = seeded(seed);
   const sentAt = new Map<string, number>();
   const lostAt: number[] = [];
+  let restarting = false;
   const acme = await startProvider({ key: PROVIDER_KEY, record: false });
   acme.script = ({ json, arrivedAtMs }) => {
     const question = json.messages[0].content;
     if (sentAt.has(question)) lostAt.push(sentAt.get(question)!);
     sentAt.set(question, arrivedAtMs);
-    return { tokens: 1, delayMs: 100 };
+    // Most roles' absence stops nothing, so a slow start would use up the lines.
+    return { tokens: 1, delayMs: restarting ? 1000 : 100 };
   };
   const dear = await startProvider({ key: PROVIDER_KEY, record: false, script: { tokens: 100, delayMs: 500 } });
   const fleet = {
@@ -80,7 +82,9 @@ export async function crashes(redisUrl: string, seed: number) {
       await until('its turn', () => sentAt.size >= due, PATIENCE_MS);
       if (sentAt.size === LINES) throw new Error(`the batch was sent before ${name} could be killed`);
       const at = performance.now();
+      restarting = true;
       const startedAt = await killAndRestart(gateway, redisUrl, name);
+      restarting = false;
       const startSeconds = (performance.now() - startedAt) / 1000;
       await sleep(300);
       const before = sentAt.size;
