@@ -28,9 +28,7 @@ export function createListener(metrics: Metrics, checks: Host['checks']): Fastif
   metrics.gauge('check_ok', '1 while a check of /ready passes.', ['check'], () =>
     [...checks].map(([check, complain]) => [{ check }, Number(!complain())]),
   );
-  listener.get('/metrics', async (_request, reply) =>
-    reply.type(metrics.registry.contentType).send(await metrics.registry.metrics()),
-  );
+  listener.get('/metrics', async (_request, reply) => reply.type(metrics.contentType).send(await metrics.page()));
 
   listener.setNotFoundHandler((request, reply) => {
     const message = request.url.startsWith('/v1/')
