@@ -14,6 +14,9 @@ const TIMEOUT_CODES = ['UND_ERR_HEADERS_TIMEOUT', 'UND_ERR_BODY_TIMEOUT'];
 /** How long a response may stay open after its finish reason. Its usage is still to come, and can be slow. */
 const LINGER_MS = 5000;
 
+/** A stream that comes in a flood lets other requests have a turn after every so many bytes. */
+const TURN_BYTES = 128 * 1024;
+
 const CANCELLED: Failure = {
   kind: 'unavailable',
   problem: { status: 503, code: 'interrupted', message: 'The call was interrupted.' },
@@ -66,6 +69,8 @@ export class Call implements Dispatcher.DispatchHandler {
   #unread: Buffer[] = [];
   #sentBytes = 0;
   #deliveredBytes = 0;
+  #restsAtBytes = TURN_BYTES;
+  #resting = false;
   #accepted = false;
   #ended = false;
 
@@ -108,7 +113,7 @@ export class Call implements Dispatcher.DispatchHandler {
 
   delivered(bytes: number): void {
     this.#deliveredBytes = bytes;
-    if (this.heldBack) return;
+    if (this.heldBack || this.#resting) return;
     this.#inflater?.resume();
     this.#controller?.resume();
   }
@@ -200,11 +205,21 @@ export class Call implements Dispatcher.DispatchHandler {
   #forward(bytes: Buffer): void {
     const head = this.#sentBytes === 0 ? this.#head() : undefined;
     this.#sentBytes += bytes.length;
-    if (this.heldBack) {
+    if (this.#sentBytes >= this.#restsAtBytes) this.#rest();
+    if (this.heldBack || this.#resting) {
       this.#inflater?.pause();
       this.#controller?.pause();
     }
     this.#plan.mailbox.send(this.order.owner, 'content', { id: this.order.id, head }, bytes);
+  }
+
+  #rest(): void {
+    this.#restsAtBytes = this.#sentBytes + TURN_BYTES;
+    this.#resting = true;
+    setImmediate(() => {
+      this.#resting = false;
+      if (!this.#ended) this.delivered(this.#deliveredBytes);
+    });
   }
 
   /** The whole response has come. */
