@@ -99,7 +99,6 @@ try {
     await measure(path.replace(/&.*/, ''), call('GET', path));
   }
   await measure('the oldest decision by its id', call('GET', `/decisions/${oldest.id}`));
-  await measure(`add a client to ${CLIENTS}`, call('POST', '/router/clients', { name: 'new' }));
   const sizes = await Promise.all((await readdir(archive)).map(async (name) => (await stat(join(archive, name))).size));
   console.log(
     `${sizes.length / 2} segments of 50 MiB take ${(sizes.reduce((a, b) => a + b, 0) / 2 ** 20).toFixed(1)} MiB`,
