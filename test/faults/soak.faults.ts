@@ -32,13 +32,14 @@ test('soak: the heaps and Redis level off under prompts that never repeat', { ti
   const { gateway, node, provider } = scene;
   const names = [...gateway.processes.map(({ roles }) => roles![0]), 'Redis'];
   const rows: number[][] = [];
+  const startedAt = Date.now();
   let sent = 0;
   for (let minute = 1; minute <= MINUTES; minute++) {
     const lines = Array.from({ length: BATCH_LINES }, (_, n) =>
       chatLine(`${minute}.${n}`, n % 2 ? 'auto' : 'acme/big'),
     );
     const batch = await submit(gateway, lines);
-    for (let second = 0; second < 60; second++, sent += TURNS_PER_SECOND) {
+    for (; Date.now() < startedAt + minute * 60_000; sent += TURNS_PER_SECOND) {
       await Promise.all([sendAgentTurns(gateway, sent, sent + TURNS_PER_SECOND), delay(1000)]);
     }
     expect((await batch.ended()).output).toHaveLength(BATCH_LINES);
@@ -46,7 +47,7 @@ test('soak: the heaps and Redis level off under prompts that never repeat', { ti
     const inRedis = Number(/used_memory:(\d+)/.exec(await redis.info('memory'))![1]);
     const row = [...(await Promise.all(gateway.processes.map(retainedBytes))), inRedis].map((bytes) => bytes / 2 ** 20);
     rows.push(row);
-    console.log(`minute ${minute}, MiB: ${row.map((mib, n) => `${names[n]} ${mib.toFixed(1)}`).join(', ')}`);
+    console.log(`minute ${minute}, ${sent} turns, MiB: ${row.map((mib, n) => `${names[n]} ${mib.toFixed(1)}`).join(', ')}`);
   }
   for (const [n, name] of names.entries()) {
     expect.soft(rows.at(-1)![n]! - rows.at(-1 - LEVEL.minutes)![n]!, `the growth of ${name}`).toBeLessThan(LEVEL.mib);

@@ -139,7 +139,10 @@ export class Traffic {
       }));
       await submit(this.gateway, lines, { client }).then(
         (batch) => this.batches.push({ ...batch, questions }),
-        (error) => this.batchRefusals.push(error.message),
+        (error) => {
+          const cause = error.cause?.cause?.code ?? error.message;
+          if (cause !== 'ECONNREFUSED') this.batchRefusals.push(cause);
+        },
       );
     }
   }
