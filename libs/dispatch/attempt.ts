@@ -19,6 +19,8 @@ import type { Attempted, Job, Opening, Setback, Sink } from './types.ts';
 /** After this many moves off a silent node, an attempt stays where it is. */
 const MAX_MOVES = 2;
 
+let attemptsMade = 0;
+
 /** What an owner's attempts share. */
 export interface Means {
   fleet: Fleet;
@@ -56,7 +58,8 @@ export class Attempt {
   constructor(means: Means, turn: Turn) {
     this.#means = means;
     this.#turn = turn;
-    this.#id = `${turn.job.id}.${turn.earlier.length + 1}`;
+    // A batch's line keeps its id when it is sent again, perhaps while its last owner still has an attempt open.
+    this.#id = `${turn.job.id}.${means.fleet.link.presence.id}.${++attemptsMade}`;
     this.#lane = laneOf(turn.route);
   }
 
@@ -199,7 +202,10 @@ export class Attempt {
     if (this.#cut) return this.#cut;
     if (ending.kind === 'reported' && !ending.report.failure) return undefined;
     if (job.signal.aborted) return { kind: 'stopped', problem: (job.signal.reason as GatewayError).problem };
-    if (ending.kind === 'reported') return ending.report.failure;
+    if (ending.kind === 'reported') {
+      // The executor stopped it, as it is shutting down or took this process for dead. The route is not at fault.
+      return ending.report.failure?.problem.code === 'interrupted' ? LOST : ending.report.failure;
+    }
     return early ?? (ending.kind === 'lost' ? LOST : UNSENT);
   }
 
