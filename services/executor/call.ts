@@ -270,8 +270,9 @@ export class Call implements Dispatcher.DispatchHandler {
   #usage(): Report['usage'] {
     const reader = this.#reply?.reader;
     const seen = reader?.usage();
-    if (this.#sentAt === undefined || (reader && (reader.answering || !seen?.estimated))) return seen;
-    // A model that has shown nothing may have been reasoning all along.
+    if (this.#sentAt === undefined || (reader && (!seen?.estimated || (reader.answering && seen.output > 0))))
+      return seen;
+    // A model that has shown nothing readable may have been reasoning or writing all along.
     const guess = unansweredUsage(
       this.#plan.request.facts,
       this.order.target.maxOutputTokens,

@@ -142,15 +142,16 @@ describe('open streams', () => {
 
   test('5,000 of them, each with a token a second, take less than 600 MB', async () => {
     const { gateway, provider } = scene;
-    provider.script = { tokens: 60, tokenMs: 1000 };
+    provider.script = { tokens: 20, hold: 1, tokenMs: 1000 };
     const { open } = callerOf(gateway);
     const ends: Promise<boolean>[] = [];
-    for (; ends.length < STREAMS; await delay(100)) {
-      for (let n = 0; n < 100; n++) {
-        ends.push(open({ stream: true }).then(async ({ body }) => (await body.text()).endsWith('[DONE]\n\n')));
+    while (ends.length < STREAMS) {
+      for (const { body } of await Promise.all(Array.from({ length: 500 }, () => open({ stream: true })))) {
+        ends.push(body.text().then((text) => text.endsWith('[DONE]\n\n')));
       }
     }
-    await until('all are open', () => provider.inFlight === STREAMS, 50_000);
+    expect(provider.inFlight).toBe(STREAMS);
+    provider.release();
     expect(new Set(await Promise.all(ends))).toEqual(new Set([true]));
     const megabytes = await peakMegabytes(gateway.processes[0]!.pid);
     console.log(`${megabytes} MB at the most`);

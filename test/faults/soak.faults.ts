@@ -47,7 +47,9 @@ test('soak: the heaps and Redis level off under prompts that never repeat', { ti
     const inRedis = Number(/used_memory:(\d+)/.exec(await redis.info('memory'))![1]);
     const row = [...(await Promise.all(gateway.processes.map(retainedBytes))), inRedis].map((bytes) => bytes / 2 ** 20);
     rows.push(row);
-    console.log(`minute ${minute}, ${sent} turns, MiB: ${row.map((mib, n) => `${names[n]} ${mib.toFixed(1)}`).join(', ')}`);
+    console.log(
+      `minute ${minute}, ${sent} turns, MiB: ${row.map((mib, n) => `${names[n]} ${mib.toFixed(1)}`).join(', ')}`,
+    );
   }
   for (const [n, name] of names.entries()) {
     expect.soft(rows.at(-1)![n]! - rows.at(-1 - LEVEL.minutes)![n]!, `the growth of ${name}`).toBeLessThan(LEVEL.mib);

@@ -42,15 +42,18 @@ scenario('break the configuration', async ({ rig: { gateway } }) => {
   }
 });
 
+/** The provider bills a whole answer for it, so it takes as long as one. */
+const garbage = (...chunks: (string | Uint8Array)[]): Script => ({ chunks, delayMs: 200, tokenMs: 0 });
+
 const TROUBLES: Record<string, Script[]> = {
   hang: [{ hold: 'headers' }, { hold: 0 }, { hold: 5 }],
   'reset their connections': (['headers', 0, 5] as const).map((after) => ({ cut: { after, by: 'reset' } })),
   'send garbage': [
-    { chunks: ['<html>Bad gateway</html>'] },
-    { chunks: [Uint8Array.of(0xff, 0, 0xc3, 0x28, 10, 10)] },
-    { chunks: ['data: {"choices":[{"delta":\n\n', 'data: [DONE]\n\n'] },
-    { chunks: ['null'] },
-    { chunks: [] },
+    garbage('<html>Bad gateway</html>'),
+    garbage(Uint8Array.of(0xff, 0, 0xc3, 0x28, 10, 10)),
+    garbage('data: {"choices":[{"delta":\n\n', 'data: [DONE]\n\n'),
+    garbage('null'),
+    garbage(),
     { cut: { after: 5, by: 'end' } },
     { error: { status: 502, body: '<html>Bad gateway</html>' } },
   ],

@@ -28,7 +28,7 @@ test('the JSON scanner and the splice agree with JSON.parse', () =>
     expect(Object.fromEntries(fields)).toEqual(json);
     const edits = new Map(Object.entries({ model: '"é"', max_tokens: undefined, added: '[1]' }));
     expect(JSON.parse(splice(text, edits))).toEqual({ ...json, model: 'é', max_tokens: undefined, added: [1] });
-    const source = new JsonSource(text, json);
+    const source = new JsonSource(Buffer.from(text), json);
     for (const value of Object.values(json).filter((field) => typeof field === 'object'))
       expect(JSON.parse(source.write(value))).toEqual(value);
   }));

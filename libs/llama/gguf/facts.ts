@@ -101,7 +101,8 @@ export function factsOf(metadata: Metadata, tensors: readonly Tensor[]): ModelFa
   const read: Read = (key, layer = 0) => {
     // Without grouped queries a file gives only one count of heads.
     const value = field(key) ?? (key === 'attention.head_count_kv' ? field('attention.head_count') : 0);
-    return Math.max(0, Number(Array.isArray(value) ? value[layer] : value) || 0);
+    const own = Array.isArray(value) ? value[layer] : value;
+    return typeof own === 'object' ? 0 : Math.min(Math.max(0, Number(own) || 0), 2 ** 32);
   };
   const pattern = 'attention.sliding_window_pattern';
   const period = read(pattern) || FULL_LAYER_PERIODS.get(architecture) || 1;
