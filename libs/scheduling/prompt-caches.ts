@@ -16,6 +16,7 @@ const TRIAL_TOKENS = 50_000;
 
 /** What is known of one prefix on one route. */
 interface Prefix {
+  route: string;
   /** Requests that had it, with no gap between them that a cache could not span. */
   seen: number;
   seenAt: number;
@@ -35,6 +36,9 @@ interface Prefix {
 
 type Found = readonly [hash: PrefixHash, prefix: Prefix];
 
+const onRoute = (prefixes: readonly Prefix[] | undefined, route: string): Prefix | undefined =>
+  prefixes?.find((prefix) => prefix.route === route);
+
 /** What a claim would do with the provider's cache, were it sent now. */
 interface Intent {
   /** Of all that it reads and writes. */
@@ -47,7 +51,7 @@ interface Intent {
 
 /** The providers' prompt caches, as far as our own calls tell: what repeats, what is cached, and who is writing it. */
 export class PromptCaches {
-  readonly #prefixes = new LRUCache<string, Map<string, Prefix>>({ max: MAX_PREFIXES });
+  readonly #prefixes = new LRUCache<string, Prefix[]>({ max: MAX_PREFIXES });
   readonly #sent = new Map<string, Intent>();
   /** What a claim was last found to wait for. It is asked at every review, and an intent is costly to work out. */
   readonly #awaited = new WeakMap<Claim, Prefix>();
@@ -57,7 +61,7 @@ export class PromptCaches {
   see(claim: Claim, now: number): void {
     if (claim.again) return;
     for (const hash of claim.prefixes ?? []) {
-      const prefix = this.#prefixes.get(hash.hash)?.get(claim.route) ?? this.#add(hash.hash, claim.route, now);
+      const prefix = onRoute(this.#prefixes.get(hash.hash), claim.route) ?? this.#add(hash.hash, claim.route, now);
       prefix.gapMs = now - prefix.seenAt;
       prefix.seen = prefix.gapMs > LIFE_MS['1h'] ? 1 : prefix.seen + 1;
       if (hash.tokens <= (claim.sharedTokens ?? 0)) prefix.seen = Math.max(prefix.seen, 2);
@@ -127,21 +131,21 @@ export class PromptCaches {
   warmTokens(hashes: readonly PrefixHash[], now: number): Record<string, number> {
     const warm: Record<string, number> = {};
     for (const { hash, tokens } of hashes) {
-      for (const [route, prefix] of this.#prefixes.peek(hash) ?? []) if (prefix.cachedUntil > now) warm[route] = tokens;
+      for (const { route, cachedUntil } of this.#prefixes.peek(hash) ?? []) if (cachedUntil > now) warm[route] = tokens;
     }
     return warm;
   }
 
   #add(hash: string, route: string, now: number): Prefix {
-    const prefix: Prefix = { seen: 0, seenAt: now, gapMs: 0, whole: false, cachedUntil: 0, lifeMs: 0 };
-    this.#prefixes.set(hash, (this.#prefixes.peek(hash) ?? new Map<string, Prefix>()).set(route, prefix));
+    const prefix: Prefix = { route, seen: 0, seenAt: now, gapMs: 0, whole: false, cachedUntil: 0, lifeMs: 0 };
+    this.#prefixes.set(hash, this.#prefixes.peek(hash)?.concat(prefix) ?? [prefix]);
     return prefix;
   }
 
   #found({ prefixes = [], route }: Claim): Found[] {
     const found: Found[] = [];
     for (const hash of prefixes) {
-      const prefix = this.#prefixes.peek(hash.hash)?.get(route);
+      const prefix = onRoute(this.#prefixes.peek(hash.hash), route);
       if (prefix) found.push([hash, prefix]);
     }
     return found;
