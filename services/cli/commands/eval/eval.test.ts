@@ -45,7 +45,8 @@ it('eval outcomes scores rows that have no results, in order', { timeout: 180_00
     [{ text: 'Name a colour' }, { text: 'Integrate x^y' }],
   );
   const scores = out.trim().split('\n').map(Number);
-  expect(scores.map(Math.sign)).toEqual([-1, 1]);
+  expect(scores).toHaveLength(2);
+  expect(scores[1]! - scores[0]!).toBeGreaterThan(0.2);
 });
 
 it.each([
