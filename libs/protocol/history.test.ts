@@ -48,7 +48,9 @@ const WORDS = [
   ...['plain words that are long enough to be remembered ', '"quoted" ]}, \\', 'é 世界 🙂', '\n', ' ', 'nightjar'],
   ...['DB_PASSWORD=hunter2hunter2x', 'x-anthropic-billing-header: cch=1;\n', 'long '.repeat(500)],
 ];
-const text = fc.array(fc.constantFrom(...WORDS), { maxLength: 3 }).map((words) => words.join(''));
+/** Longer than the first window in which a body is searched. */
+const VERY_LONG = '"\\ '.repeat(1700);
+const text = fc.array(fc.constantFrom(...WORDS, VERY_LONG), { maxLength: 3 }).map((words) => words.join(''));
 const cache_control = fc.constantFrom(undefined, undefined, { type: 'ephemeral' }, { type: 'ephemeral', ttl: '1h' });
 const role = fc.constantFrom('user', 'assistant', 'system');
 const fixed = fc.constant;

@@ -2,7 +2,8 @@ import { crc32 } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import { makeLasting } from '../../common/note.ts';
 import { bodyText, MAX_TOP_LEVEL_FIELDS, measure, parseBody } from './body.ts';
-import { COMMA, type Member, members, valueEnd } from './scan.ts';
+import { ByteView } from './byte-view.ts';
+import { COLON, COMMA, closingQuote, type Member, members, QUOTE, stringAt, valueEnd } from './scan.ts';
 import type { JsonObject } from './values.ts';
 
 /** The fields that an agent repeats from turn to turn, and whether each is remembered item by item. */
@@ -14,10 +15,10 @@ const REPEATED = new Map([
   ['tools', false],
 ]);
 const MIN_PIECE_BYTES = 48;
+const MIN_KNOWN_PIECES = 8;
 const MAX_PIECES = 20_000;
 const SIGHTINGS = 2 ** 18;
-const PLACEHOLDER = Buffer.from('0');
-const LIST_OPENING = /[ \t\r\n]*\[/y;
+const [SPACE, LIST_START, LIST_END, OBJECT_START, OBJECT_END] = [0x20, 0x5b, 0x5d, 0x7b, 0x7d];
 
 /** A piece of an earlier body. */
 interface Known {
@@ -72,34 +73,53 @@ export class History {
   }
 
   parse(body: Buffer): ParsedBody {
-    // As Latin-1, a character is a byte.
-    const text = body.toString('latin1');
+    if (body.length < this.#minBodyBytes) {
+      // As Latin-1, a character is a byte.
+      return { json: parseBody(bodyText(body)), members: members(body.toString('latin1')) };
+    }
     const pieces: Piece[] = [];
     let parsed: ParsedBody;
     try {
-      let fields = 0;
-      const found = members(text, (start, field) => {
-        if (++fields > MAX_TOP_LEVEL_FIELDS) return text.length;
-        const worthIt = body.length >= this.#minBodyBytes && REPEATED.has(field);
-        return worthIt ? this.#cut(body, text, field, start, pieces) : valueEnd(text, start);
-      });
-      parsed = { json: parseAround(body, pieces), members: found };
+      parsed = { members: this.#walk(new ByteView(body), pieces), json: parseAround(body, pieces) };
     } catch (error) {
       // Only the whole body gives a fault its true position.
       if (error instanceof SyntaxError || pieces.some(({ known }) => known)) parseBody(bodyText(body));
       throw error;
     }
-    for (const piece of pieces) if (!piece.known) this.#sight(piece, body, text, parsed.json);
+    // What a known conversation adds will come again with its next turn.
+    const goesOn = pieces.filter(({ known }) => known).length >= Math.max(MIN_KNOWN_PIECES, pieces.length * 0.75);
+    for (const piece of pieces) {
+      if (!piece.known && (goesOn || this.#isSecondSight(piece))) this.#keep(piece, body, parsed.json);
+    }
     return parsed;
   }
 
-  /** Adds the pieces of one field, and returns where its value ends. The text may not be valid JSON. */
-  #cut(body: Buffer, text: string, field: string, valueStart: number, pieces: Piece[]): number {
-    LIST_OPENING.lastIndex = valueStart;
-    const isList = REPEATED.get(field) === true && LIST_OPENING.test(text);
+  /** Like `members`, but it leaps over known pieces, and the body may not be valid JSON. */
+  #walk(view: ByteView, pieces: Piece[]): Member[] {
+    const { body } = view;
+    const found: Member[] = [];
+    for (let start = body.indexOf(OBJECT_START) + 1; found.length <= MAX_TOP_LEVEL_FIELDS; ) {
+      const keyStart = body.indexOf(QUOTE, start);
+      const keyEnd = keyStart < 0 ? body.length : view.find(closingQuote, keyStart);
+      const valueStart = body.indexOf(COLON, keyEnd) + 1;
+      if (valueStart === 0) break;
+      const key = stringAt(body.toString('latin1', keyStart, keyEnd), 0, keyEnd - keyStart);
+      const end = REPEATED.has(key) ? this.#cut(view, key, valueStart, pieces) : view.find(valueEnd, valueStart);
+      found.push({ key, start, valueStart, end });
+      start = end + 1;
+    }
+    return found;
+  }
+
+  /** Adds the pieces of one field, and returns where its value ends. */
+  #cut(view: ByteView, field: string, valueStart: number, pieces: Piece[]): number {
+    const { body } = view;
+    let first = valueStart;
+    while ((body[first] as number) <= SPACE) first++;
+    const isList = REPEATED.get(field) === true && body[first] === LIST_START;
     let before = this.#openings.get(field);
-    for (let index = 0, start = isList ? LIST_OPENING.lastIndex : valueStart; ; index++) {
-      const piece = this.#pieceAt(body, text, { field, index: isList ? index : undefined, start }, before?.next);
+    for (let index = 0, start = isList ? first + 1 : valueStart; ; index++) {
+      const piece = this.#pieceAt(view, { field, index: isList ? index : undefined, start }, before?.next);
       const { end, checksum } = piece;
       if (end - start >= MIN_PIECE_BYTES && pieces.length < MAX_PIECES) {
         pieces.push(piece);
@@ -107,17 +127,18 @@ export class History {
         before = piece.known;
       }
       if (!isList) return end;
-      if (body[end] !== COMMA) return valueEnd(text, end + 1);
+      if (body[end] !== COMMA) return view.find(valueEnd, end + 1);
       start = end + 1;
     }
   }
 
   /** A right guess at its checksum spares the search for the piece's end. */
-  #pieceAt(body: Buffer, text: string, { field, index, start }: Place, guess = 0): Piece {
+  #pieceAt(view: ByteView, { field, index, start }: Place, guess = 0): Piece {
+    const { body } = view;
     const isItem = index !== undefined;
     const guessed = this.#find(guess, body, start, isItem);
     if (guessed) return { field, index, start, end: start + guessed.bytes.length, checksum: guess, known: guessed };
-    const end = valueEnd(text, start);
+    const end = view.find(valueEnd, start);
     const checksum = end - start < MIN_PIECE_BYTES ? 0 : crc32(body.subarray(start, end)) | 0;
     return { field, index, start, end, checksum, known: this.#find(checksum, body, start, isItem) };
   }
@@ -126,40 +147,41 @@ export class History {
     const known = this.#known.get(checksum);
     if (known?.isItem !== isItem) return undefined;
     const end = start + known.bytes.length;
-    const endsHere = body[end] === COMMA || body[end] === (isItem ? 0x5d : 0x7d);
+    const endsHere = body[end] === COMMA || body[end] === (isItem ? LIST_END : OBJECT_END);
     return endsHere && known.bytes.compare(body, start, end) === 0 ? known : undefined;
   }
 
-  #sight({ field, index, start, end, checksum }: Piece, body: Buffer, text: string, json: JsonObject): void {
+  #isSecondSight({ checksum }: Piece): boolean {
     const slot = checksum & (SIGHTINGS - 1);
     const isSecond = this.#sighted[slot] === checksum;
     this.#sighted[slot] = isSecond ? 0 : checksum;
-    if (!isSecond) return;
+    return isSecond;
+  }
+
+  #keep({ field, index, start, end, checksum }: Piece, body: Buffer, json: JsonObject): void {
     const value = index === undefined ? json[field] : (json[field] as unknown[])[index];
     if (typeof value === 'object' && value !== null) makeLasting(value);
     // Not from the pool, as a small piece would keep a whole slab of that alive.
     const bytes = Buffer.allocUnsafeSlow(end - start);
     body.copy(bytes, 0, start, end);
-    const values = measure(text.slice(start, end))?.values ?? 0;
+    const values = measure(bytes.toString('latin1'))?.values ?? 0;
     this.#known.set(checksum, { bytes, value, values, isItem: index !== undefined });
   }
 }
 
 /** Parses a body with a placeholder for each known piece, and then puts their values in. */
 function parseAround(body: Buffer, pieces: readonly Piece[]): JsonObject {
-  const rest: Buffer[] = [];
+  let rest = '';
   let values = 0;
   let from = 0;
   for (const { start, end, known } of pieces) {
     if (!known) continue;
-    rest.push(body.subarray(from, start), PLACEHOLDER);
+    rest += start === from + 1 && body[from] === COMMA ? ',0' : `${body.toString('latin1', from, start)}0`;
     values += known.values;
     from = end;
   }
-  const json: Record<string, unknown> = parseBody(
-    bodyText(from === 0 ? body : Buffer.concat([...rest, body.subarray(from)])),
-    values,
-  );
+  const shortened = from === 0 ? body : Buffer.concat([Buffer.from(rest, 'latin1'), body.subarray(from)]);
+  const json: Record<string, unknown> = parseBody(bodyText(shortened), values);
   for (const { field, index, known } of pieces) {
     if (known && index === undefined) json[field] = known.value;
     else if (known) (json[field] as unknown[])[index as number] = known.value;

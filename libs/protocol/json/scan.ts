@@ -47,17 +47,16 @@ export function valueEnd(text: string, start: number): number {
   return text.length;
 }
 
-/** The top-level fields of a valid JSON object, as written. `endOf` stands in for `valueEnd`. */
-export function members(text: string, endOf?: (valueStart: number, key: string) => number): Member[] {
+/** The top-level fields of a valid JSON object, as written. */
+export function members(text: string): Member[] {
   const found: Member[] = [];
   let start = text.indexOf('{') + 1;
   for (let keyStart = text.indexOf('"', start); keyStart >= 0; keyStart = text.indexOf('"', start)) {
     const keyEnd = closingQuote(text, keyStart);
     const valueStart = text.indexOf(':', keyEnd) + 1;
     if (valueStart === 0) break;
-    const key = stringAt(text, keyStart, keyEnd);
-    const end = endOf ? endOf(valueStart, key) : valueEnd(text, valueStart);
-    found.push({ key, start, valueStart, end });
+    const end = valueEnd(text, valueStart);
+    found.push({ key: stringAt(text, keyStart, keyEnd), start, valueStart, end });
     start = end + 1;
   }
   return found;
