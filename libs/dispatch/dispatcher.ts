@@ -75,7 +75,7 @@ export class Dispatcher {
     this.#recorder.record(job, outcome);
   }
 
-  /** Never rejects. Every outcome is on record by the time that it is returned. */
+  /** Never rejects. Every outcome goes on record. */
   async run(job: Job, sink: Sink, planned?: Plan): Promise<Outcome> {
     if (this.#tracer) job = { ...job, trace: this.#tracer.begin(job) };
     const outcome = await (calibrates(job.client)

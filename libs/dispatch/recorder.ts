@@ -1,5 +1,6 @@
 import { crc32 } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
+import { inStep } from '../common/coalesce.ts';
 import { toUsd } from '../pricing/money.ts';
 import { type Decision, decisionWriter } from '../records/decision-log.ts';
 import type { LineWriter } from '../records/line-writer.ts';
@@ -20,6 +21,7 @@ const TOKEN_KINDS = [
 /** Puts each outcome in the decision log and the metrics. */
 export class Recorder {
   readonly #decisions: LineWriter<Decision>;
+  readonly #warn: (error: unknown) => void;
   readonly #answered = new LRUCache<string, string>({ max: 20_000, ttl: 60_000 });
   readonly #requests: Counter<'class' | 'client' | 'protocol' | 'status'>;
   readonly #duration: Histogram<'class' | 'protocol'>;
@@ -31,7 +33,8 @@ export class Recorder {
   readonly #lookups: Counter<'client' | 'result'>;
 
   constructor({ fleet, ledger, places }: Means, dataDir: string, metrics: Metrics) {
-    this.#decisions = decisionWriter(dataDir, warner(fleet.link.log, 'cannot write the decision log'));
+    this.#warn = warner(fleet.link.log, 'cannot write the decision log');
+    this.#decisions = decisionWriter(dataDir, this.#warn);
     this.#requests = metrics.counter('requests', 'Requests that reached routing.', [
       'class',
       'client',
@@ -55,8 +58,21 @@ export class Recorder {
     );
   }
 
+  /** The answer leaves first. */
   record(job: Job, outcome: Outcome): void {
-    const decision = decisionOf(job, outcome, Date.now());
+    const now = Date.now();
+    inStep()
+      .then(() => this.#write(job, outcome, now))
+      .catch(this.#warn);
+  }
+
+  async close(): Promise<void> {
+    await inStep();
+    await this.#decisions.close();
+  }
+
+  #write(job: Job, outcome: Outcome, now: number): void {
+    const decision = decisionOf(job, outcome, now);
     const { body, facts } = job.request;
     const sameRequest = `${job.client.name} ${body.length} ${crc32(body)}`;
     decision.regenerates = this.#answered.get(sameRequest);
@@ -73,10 +89,6 @@ export class Recorder {
     this.#duration.observe({ class: job.class, protocol: facts.protocol }, decision.latency_ms / 1000);
     if (outcome.cache) this.#lookups.inc({ client: job.client.name, result: outcome.cache });
     for (const attempted of outcome.attempts) this.#count(job, attempted);
-  }
-
-  close(): Promise<void> {
-    return this.#decisions.close();
   }
 
   #count(job: Job, { lane, record, usage, nanos }: Attempted): void {

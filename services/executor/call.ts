@@ -1,5 +1,6 @@
 import type { Unzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
+import { inStep } from '../../libs/common/coalesce.ts';
 import type { Mailbox } from '../../libs/fleet/mailbox.ts';
 import { type Head, type Order, REPLY_WINDOW_BYTES, type Report } from '../../libs/fleet/messages.ts';
 import { holdsLargeReply, readLargeReply } from '../../libs/large/requests.ts';
@@ -67,6 +68,7 @@ export class Call implements Dispatcher.DispatchHandler {
   #linger: NodeJS.Timeout | undefined;
   /** What has come since the socket was last read out. */
   #unread: Buffer[] = [];
+  #arriving: Promise<void> | undefined;
   #sentBytes = 0;
   #deliveredBytes = 0;
   #restsAtBytes = TURN_BYTES;
@@ -119,7 +121,9 @@ export class Call implements Dispatcher.DispatchHandler {
   }
 
   cancel(failure = CANCELLED): void {
-    this.#fail(failure);
+    // A response that has come whole is read first, for its usage.
+    if (this.#arriving) void this.#arriving.then(() => this.#fail(failure));
+    else this.#fail(failure);
   }
 
   onRequestStart(controller: Dispatcher.DispatchController): void {
@@ -153,7 +157,7 @@ export class Call implements Dispatcher.DispatchHandler {
   onResponseEnd(): void {
     this.#catchUp();
     if (this.#inflater) this.#inflater.end();
-    else this.#arrived();
+    else this.#arriving = inStep().then(() => this.#arrived());
   }
 
   onResponseError(_controller: unknown, error: Error): void {

@@ -1,5 +1,6 @@
 import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { BatchStore } from '../../libs/batch/store.ts';
+import { inStep } from '../../libs/common/coalesce.ts';
 import { GatewayError } from '../../libs/common/gateway-error.ts';
 import type { Config } from '../../libs/config/config.ts';
 import type { Client } from '../../libs/config/schemas/clients.ts';
@@ -83,6 +84,7 @@ export function addRoutes(api: FastifyInstance, host: Host, live: LiveRequests):
   });
 
   const ask = async (protocol: Protocol, request: FastifyRequest, reply: FastifyReply): Promise<void> => {
+    await inStep();
     if (!live.room.admits(request.caller.client.name)) throw GATEWAY_FULL;
     const hint = parseHint(request.headers['x-sibyl-route'] as string | undefined, request.caller.client);
     const asked = {
