@@ -1,6 +1,8 @@
+import { Roster } from './roster.ts';
+
 /** The work that a role has in hand, so that it can finish it before it stops. */
 export class InFlight<T> {
-  readonly #items = new Map<string, T>();
+  readonly #items = new Roster<string, T>();
   #onEmpty: (() => void) | undefined;
 
   get size(): number {

@@ -1,4 +1,5 @@
 import type { Signal } from '../common/cancellation.ts';
+import { Roster } from '../common/roster.ts';
 import { Routine } from '../common/routine.ts';
 import { outageOf } from '../fleet/census.ts';
 import { Claims } from '../fleet/claims.ts';
@@ -41,7 +42,7 @@ export class Places {
   readonly #presence: Presence;
   readonly #desk: Desk;
   readonly #claims: Claims;
-  readonly #waiters = new Map<string, Set<Waiter>>();
+  readonly #waiters = new Map<string, Roster<string, Waiter>>();
   readonly #servedAt = new Map<string, number>();
   readonly #queuedAt = new Map<string, number>();
   readonly #startedAt = Date.now();
@@ -101,7 +102,7 @@ export class Places {
 
   *waiting(): Iterable<{ lane: string; count: number; oldestMs: number }> {
     for (const [lane, waiters] of this.#waiters) {
-      const [oldest] = waiters;
+      const [oldest] = waiters.values();
       yield { lane, count: waiters.size, oldestMs: oldest ? Date.now() - oldest.since : 0 };
     }
   }
@@ -116,12 +117,12 @@ export class Places {
     listen: (decide: (verdict: Grant | Setback) => void) => void,
   ): Promise<Grant | Setback> {
     const { patienceMs, limitMs, signal } = terms;
-    const waiters = this.#waiters.get(claim.lane) ?? new Set<Waiter>();
+    const waiters = this.#waiters.get(claim.lane) ?? new Roster<string, Waiter>();
     this.#waiters.set(claim.lane, waiters);
     this.#queuedAt.set(claim.lane, Date.now());
     return new Promise((resolve, reject) => {
       const stopWaiting = (): void => {
-        waiters.delete(waiter);
+        waiters.delete(claim.id);
         clearTimeout(timer);
         signal.removeEventListener('abort', abort);
       };
@@ -138,7 +139,7 @@ export class Places {
       const waiter: Waiter = { since: Date.now() - claim.waitedMs, patienceMs, giveUp };
       const timer =
         limitMs === undefined ? undefined : setTimeout(giveUp, limitMs - claim.waitedMs, outwaited(claim, limitMs));
-      waiters.add(waiter);
+      waiters.set(claim.id, waiter);
       signal.addEventListener('abort', abort);
       listen((verdict) => {
         stopWaiting();
@@ -164,7 +165,7 @@ export class Places {
     const { lanes } = this.#presence.census;
     for (const lane of lanes.keys()) this.#servedAt.set(lane, Date.now());
     for (const [lane, waiters] of this.#waiters) {
-      for (const waiter of lanes.has(lane) ? [] : waiters) {
+      for (const waiter of lanes.has(lane) ? [] : waiters.values()) {
         const setback = this.#absence(lane, waiter.patienceMs);
         if (setback) waiter.giveUp(setback);
       }

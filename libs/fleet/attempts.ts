@@ -1,3 +1,4 @@
+import { Roster } from '../common/roster.ts';
 import type { ClientRequest } from '../protocol/types.ts';
 import { warner } from '../telemetry/log.ts';
 import { isServed } from './census.ts';
@@ -43,7 +44,7 @@ export class Attempts {
   readonly #link: Link;
   readonly #lanes: Lanes;
   readonly #warn: (error: unknown) => void;
-  readonly #open = new Map<string, Open>();
+  readonly #open = new Roster<string, Open>();
   #parkedBytes = 0;
 
   constructor(link: Link, lanes: Lanes) {

@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { Roster } from '../common/roster.ts';
 import { type Claim, type Grant, LIVE, type Refusal, type Result } from '../scheduling/claim.ts';
 import type { StatedLimits } from '../scheduling/stated-limits.ts';
 import type { Link } from './link.ts';
@@ -23,7 +24,7 @@ interface Open {
 /** The owner's side of its claims. When the fleet's desk changes or mail is lost, it states them all again. */
 export class Claims {
   readonly #link: Link;
-  readonly #open = new Map<string, Open>();
+  readonly #open = new Roster<string, Open>();
   /** Providers' routes whose last answer named no limits. */
   readonly #unpaced = new LRUCache<string, true>({ max: MAX_ROUTES });
 

@@ -1,3 +1,4 @@
+import { Roster } from '../common/roster.ts';
 import type { Claim, Entry, Grant } from '../scheduling/claim.ts';
 import type { SeatUse } from '../scheduling/node-pool.ts';
 import { type LaneLoad, Scheduler } from '../scheduling/scheduler.ts';
@@ -35,7 +36,7 @@ export async function fleetLoad({ link, errands }: Fleet): Promise<FleetLoad | u
 export class Desk {
   readonly #link: Link;
   readonly #scheduler: Scheduler;
-  readonly #owners = new Map<string, Map<string, Entry>>();
+  readonly #owners = new Map<string, Roster<string, Entry>>();
   readonly #sweeper: NodeJS.Timeout;
   #timer: NodeJS.Timeout | undefined;
 
@@ -93,7 +94,7 @@ export class Desk {
   }
 
   #add(owner: string, claim: Claim, held?: Grant): void {
-    const entries = this.#owners.get(owner) ?? new Map<string, Entry>();
+    const entries = this.#owners.get(owner) ?? new Roster<string, Entry>();
     this.#owners.set(owner, entries);
     if (entries.has(claim.id)) return;
     const now = Date.now();
@@ -118,7 +119,8 @@ export class Desk {
   /** Makes an owner's claims here exactly those that it says it has. Places in use are counted before any is granted. */
   #reconcile(owner: string, claims: Messages['claims']): void {
     const stated = new Map(claims.map(({ claim, held }) => [claim.id, held]));
-    for (const [id, { grant }] of [...(this.#owners.get(owner) ?? [])]) {
+    for (const { claim, grant } of [...(this.#owners.get(owner)?.values() ?? [])]) {
+      const { id } = claim;
       if (!stated.has(id) || (stated.get(id) && !grant)) this.#release(owner, id);
       else if (grant && !stated.get(id)) this.#link.mailbox.send(owner, 'granted', { id, grant });
     }

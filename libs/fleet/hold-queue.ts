@@ -1,3 +1,4 @@
+import { Roster } from '../common/roster.ts';
 import type { Ask, Verdict } from './ledger-store.ts';
 
 /** Of the asks on one account, how many go to Redis in one call: while it grants them, and while it does not. */
@@ -5,6 +6,8 @@ const ASKS_PER_SYNC = { flowing: 512, blocked: 8 };
 
 export interface Waiter {
   ask: Ask;
+  /** Given by the queue. */
+  number?: number;
   /** Called when only other requests' holds are in the way. */
   blocked(): void;
   decided(verdict: Exclude<Verdict, { kind: 'wait' }>): void;
@@ -12,7 +15,7 @@ export interface Waiter {
 }
 
 interface Line {
-  waiters: Set<Waiter>;
+  waiters: Roster<number, Waiter>;
   blocked: boolean;
 }
 
@@ -24,6 +27,7 @@ const accountOf = ({ ask }: Waiter): string =>
 export class HoldQueue {
   readonly #lines = new Map<string, Line>();
   #size = 0;
+  #added = 0;
 
   get size(): number {
     return this.#size;
@@ -35,9 +39,10 @@ export class HoldQueue {
   }
 
   add(waiter: Waiter): void {
-    const line = this.#lines.get(accountOf(waiter)) ?? { waiters: new Set(), blocked: false };
+    const line = this.#lines.get(accountOf(waiter)) ?? { waiters: new Roster(), blocked: false };
     this.#lines.set(accountOf(waiter), line);
-    line.waiters.add(waiter);
+    waiter.number = ++this.#added;
+    line.waiters.set(waiter.number, waiter);
     this.#size++;
     if (line.blocked) waiter.blocked();
   }
@@ -45,7 +50,7 @@ export class HoldQueue {
   /** Whether it was still waiting. */
   remove(waiter: Waiter): boolean {
     const line = this.#lines.get(accountOf(waiter));
-    const removed = line?.waiters.delete(waiter) ?? false;
+    const removed = line?.waiters.delete(waiter.number ?? 0) ?? false;
     if (line?.waiters.size === 0) this.#lines.delete(accountOf(waiter));
     if (removed) this.#size--;
     return removed;
@@ -55,7 +60,7 @@ export class HoldQueue {
     const next: Waiter[] = [];
     for (const { waiters, blocked } of this.#lines.values()) {
       const end = next.length + ASKS_PER_SYNC[blocked ? 'blocked' : 'flowing'];
-      for (const waiter of waiters) if (next.push(waiter) === end) break;
+      for (const waiter of waiters.values()) if (next.push(waiter) === end) break;
     }
     return next;
   }
@@ -66,12 +71,12 @@ export class HoldQueue {
     for (const [account, line] of this.#lines) {
       const wasBlocked = line.blocked;
       line.blocked = accounts.has(account);
-      if (line.blocked && !wasBlocked) for (const waiter of [...line.waiters]) waiter.blocked();
+      if (line.blocked && !wasBlocked) for (const waiter of [...line.waiters.values()]) waiter.blocked();
     }
   }
 
   failAll(error: unknown): void {
-    const waiters = [...this.#lines.values()].flatMap((line) => [...line.waiters]);
+    const waiters = [...this.#lines.values()].flatMap((line) => [...line.waiters.values()]);
     this.#lines.clear();
     this.#size = 0;
     for (const waiter of waiters) waiter.failed(error);

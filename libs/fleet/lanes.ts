@@ -1,4 +1,5 @@
 import { coalesce } from '../common/coalesce.ts';
+import { Roster } from '../common/roster.ts';
 import type { ClientRequest } from '../protocol/types.ts';
 import { takesHandOver } from './hand-over.ts';
 import { addJob, type LaneServer, LaneWorker } from './lane-worker.ts';
@@ -38,10 +39,10 @@ export class Lanes {
   readonly #tickets: Tickets;
   readonly #link: Link;
   readonly #workers = new Map<string, LaneWorker>();
-  readonly #unposted = new Map<string, Posting>();
+  readonly #unposted = new Roster<string, Posting>();
   readonly #postSoon = coalesce<void>(() => {
     for (const job of intoJobs(this.#unposted.values())) this.#post(job);
-    this.#unposted.clear();
+    for (const id of this.#unposted.keys()) this.#unposted.delete(id);
   });
 
   constructor(link: Link) {

@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { Roster } from '../common/roster.ts';
 import type { PrefixHash } from '../protocol/prefix.ts';
 import type { CacheMarks, CachePoint } from '../protocol/types.ts';
 import { adviseTtl } from '../routing/tiers/ttl.ts';
@@ -52,7 +53,7 @@ interface Intent {
 /** The providers' prompt caches, as far as our own calls tell: what repeats, what is cached, and who is writing it. */
 export class PromptCaches {
   readonly #prefixes = new LRUCache<string, Prefix[]>({ max: MAX_PREFIXES });
-  readonly #sent = new Map<string, Intent>();
+  readonly #sent = new Roster<string, Intent>();
   /** What a claim was last found to wait for. It is asked at every review, and an intent is costly to work out. */
   readonly #awaited = new WeakMap<Claim, Prefix>();
   /** By route, the recent tokens that our markers had written and read. */

@@ -6,6 +6,7 @@ import { triesFor } from '../../libs/batch/steer.ts';
 import { Cancellation } from '../../libs/common/cancellation.ts';
 import { coalesce } from '../../libs/common/coalesce.ts';
 import { GatewayError, INTERNAL_PROBLEM } from '../../libs/common/gateway-error.ts';
+import { Roster } from '../../libs/common/roster.ts';
 import type { Setback } from '../../libs/dispatch/types.ts';
 import type { Host } from '../../libs/host/host.ts';
 import { isLarge } from '../../libs/large/requests.ts';
@@ -24,6 +25,7 @@ const MAX_FLYING_BYTES = 32 * 2 ** 20;
 const WITHDRAWN = new GatewayError({ status: 499, code: 'batch_stopped', message: 'The batch was stopped.' });
 
 interface Flight {
+  number: number;
   line: number;
   track: Track;
   signal: Cancellation;
@@ -55,8 +57,9 @@ export class Sender {
   /** Call it whenever there may be room. */
   readonly pump: () => void;
   readonly #parts: Parts;
-  readonly #flights = new Set<Flight>();
+  readonly #flights = new Roster<number, Flight>();
   readonly #warn: (error: unknown) => void;
+  #flown = 0;
   #halted = true;
 
   constructor(parts: Parts, onIdle: () => void) {
@@ -81,13 +84,15 @@ export class Sender {
   /** Takes back the lines that no executor has, and with `running` the others too. All return to their tracks. */
   halt(running = false): void {
     this.#halted = true;
-    for (const { started, signal } of this.#flights) if (running || !started) signal.abort(WITHDRAWN);
+    for (const { started, signal } of this.#flights.values()) if (running || !started) signal.abort(WITHDRAWN);
   }
 
   /** Takes back up to `count` of a track's lines that no executor has, to send them to their providers. */
   spill(from: Track, count: number): void {
     const { spills, stays } = this.#parts.lines;
-    const waiting = [...this.#flights].filter(({ line, track, started }) => track === from && !started && !stays[line]);
+    const waiting = [...this.#flights.values()].filter(
+      ({ line, track, started }) => track === from && !started && !stays[line],
+    );
     for (const { line, signal } of waiting.slice(-count)) {
       spills[line] = 1;
       signal.abort(WITHDRAWN);
@@ -112,9 +117,9 @@ export class Sender {
     ) {
       const line = track.shift();
       if (line === undefined) break;
-      const flight = { line, track, signal: new Cancellation(), started: false };
+      const flight = { number: this.#flown++, line, track, signal: new Cancellation(), started: false };
       flights.push(flight);
-      this.#flights.add(flight);
+      this.#flights.set(flight.number, flight);
       track.flying++;
       memory.flyingBytes += lines.bytesOf(line);
     }
@@ -134,7 +139,7 @@ export class Sender {
         problem: error instanceof GatewayError ? error.problem : INTERNAL_PROBLEM,
       });
     }
-    this.#flights.delete(flight);
+    this.#flights.delete(flight.number);
     flight.track.flying--;
     memory.flyingBytes -= lines.bytesOf(flight.line);
     this.pump();

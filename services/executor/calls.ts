@@ -151,6 +151,7 @@ export class Calls {
     const gate = this.#gates.get(work.lane) ?? new SlotGate();
     this.#gates.set(work.lane, gate);
     const entrant: Entrant = {
+      id: work.order.id,
       start: () => this.#sendLocal(call, upstream, plan.request.facts),
       giveUp: () => call.cancel(NO_SLOT),
     };

@@ -1,3 +1,4 @@
+import { Roster } from '../../libs/common/roster.ts';
 import type { Report } from '../../libs/fleet/messages.ts';
 import type { OfferedModel } from '../../libs/llama/offer.ts';
 import type { Failure, RequestFacts } from '../../libs/protocol/types.ts';
@@ -13,7 +14,7 @@ const STALLED: Failure = {
 export class NodeWatch {
   readonly #changed: () => void;
   readonly #models = new Map<string, ModelWatch>();
-  readonly #calls = new Map<Call, Watched>();
+  readonly #calls = new Roster<string, { call: Call; watched: Watched }>();
   /** By the last probe, and the calls since. */
   readonly #loaded = new Set<string>();
   #offers: readonly OfferedModel[] = [];
@@ -54,13 +55,13 @@ export class NodeWatch {
     const silent = streams ? !facts.stream && facts.choices > 1 : !facts.stream || facts.hasTools;
     const outputTokens = facts.choices === 0 ? 0 : maxOutputTokens;
     const watched = { promptTokens: facts.promptTokens, outputTokens, silent, sentAt: Date.now(), cold };
-    this.#calls.set(call, watched);
+    this.#calls.set(call.order.id, { call, watched });
     watch.sent(watched);
   }
 
   /** A call got some of a good answer. */
   heard(call: Call): void {
-    const watched = this.#calls.get(call);
+    const watched = this.#calls.get(call.order.id)?.watched;
     const watch = this.#of(call);
     const now = Date.now();
     if (watched) watched.firstByteAt ??= now;
@@ -72,9 +73,9 @@ export class NodeWatch {
   }
 
   ended(call: Call, { usage, failure }: Report): void {
-    const watched = this.#calls.get(call);
+    const watched = this.#calls.get(call.order.id)?.watched;
     if (!watched) return;
-    this.#calls.delete(call);
+    this.#calls.delete(call.order.id);
     this.#of(call).ended(watched, usage, Date.now());
     if (failure?.problem.code === 'node_full') {
       this.#of(call).overfull(Date.now());
@@ -85,13 +86,12 @@ export class NodeWatch {
   /** Ends the calls of each model that has hung, where another node can take them. Elsewhere only a timeout does. */
   rescue(leastMs: number, servedElsewhere: (model: string) => boolean): void {
     const now = Date.now();
-    for (const call of this.#calls.keys()) if (call.heldBack) this.#of(call).heard(now);
+    for (const { call } of this.#calls.values()) if (call.heldBack) this.#of(call).heard(now);
     for (const [model, watch] of this.#models) {
       const overdue = watch.judge(leastMs, now);
       if (overdue === 'none' || !servedElsewhere(model)) continue;
-      for (const call of [...this.#calls.keys()].filter(
-        ({ order }) => order.target.model === model && !order.settled,
-      )) {
+      for (const { call } of [...this.#calls.values()]) {
+        if (call.order.target.model !== model || call.order.settled) continue;
         if (overdue === 'all' || !call.begun) call.cancel(STALLED);
       }
     }

@@ -9,7 +9,7 @@ import { CASES, type Case, STREAM_CHUNKS } from './gateways/cases.ts';
 import { type Contender, openLoad, type Run } from './gateways/load.ts';
 import { asContender, runBatch, startTurnout } from './gateways/turnout.ts';
 
-const WARM_UP_SECONDS = 3;
+const WARM_UP_SECONDS = 5;
 
 function readPeer(text: string): Contender {
   const [url, fragment] = text.split('#');
@@ -51,7 +51,7 @@ async function compare(which: Case, gateway: Gateway, others: Contender[]): Prom
   const runs = new Map(
     [turnout, ...others].filter(({ models }) => models[which.model]).map((one) => [one, [] as Run[]]),
   );
-  for (const contender of runs.keys()) await load(contender, which, WARM_UP_SECONDS);
+  for (const contender of runs.keys()) await load(contender, which, contender === alone ? 1 : WARM_UP_SECONDS);
   // They take turns, so that a slow minute of the machine falls on all alike.
   for (let round = 0; round < options.rounds; round++) {
     for (const [contender, own] of runs) {
@@ -79,7 +79,8 @@ async function compare(which: Case, gateway: Gateway, others: Contender[]): Prom
 
 const upstream = fork(packagePath('test/bench/gateways/upstream.ts'), [options.upstreamPort]);
 const upstreamUrl = `http://127.0.0.1:${(await once(upstream, 'message'))[0]}`;
-const others = [...options.peer, readPeer(`${upstreamUrl}/v1#name=The upstream alone`)];
+const alone = readPeer(`${upstreamUrl}/v1#name=The upstream alone`);
+const others = [...options.peer, alone];
 const redis = await startOwnRedis();
 console.log('| Case | Gateway | Figure | Turnout to it | CPU µs a request | Failed |\n|---|---|--:|--:|--:|--:|');
 try {
