@@ -26,3 +26,19 @@ export function inStep(): Promise<void> {
   });
   return turnEnd;
 }
+
+/** Like `inStep`, for at most `size` callers a turn. A larger step fits no cache, and makes each of them dearer. */
+export function inStepsOf(size: number): () => Promise<void> {
+  let last = Promise.resolve();
+  let members = size;
+  let steps = 0;
+  return () => {
+    if (members++ < size) return last;
+    members = 1;
+    const own = ++steps;
+    last = last.then(inStep).then(() => {
+      if (steps === own) members = size;
+    });
+    return last;
+  };
+}

@@ -21,6 +21,8 @@ const message = {
 };
 
 const WHOLE: Record<string, string> = {
+  health: '{}',
+  models: JSON.stringify({ object: 'list', data: [{ id: 'big', object: 'model' }] }),
   completions: JSON.stringify({
     ...chat,
     object: 'chat.completion',
