@@ -48,6 +48,7 @@ export class Stage<In, Out> {
   readonly #waiting = new Map<string, Batch<In, Out>>();
   readonly #collect = coalesce<Call<In, Out>>((calls) => this.#dispatch(calls));
   #nearby: (NearbyWorker & { work: Work<In, Out> }) | undefined;
+  #atOnce: ((item: In, signal: Signal) => Promise<Out>) | undefined;
   #sent = 0;
   #absentSince: number | undefined = Date.now();
 
@@ -75,6 +76,7 @@ export class Stage<In, Out> {
 
   /** Rejects with a 503 once the fleet has had no such worker, or no Redis, for two leases. */
   call(item: In, signal: Signal): Promise<Out> {
+    if (this.#atOnce) return this.#atOnce(item, signal);
     return abortable(signal, (resolve, reject) => {
       this.#collect({ item, resolve, reject });
       return () => undefined;
@@ -111,6 +113,19 @@ export class Stage<In, Out> {
       this.#nearby = undefined;
       await presence.setRole(this.#role, false);
       await worker.close(!this.#link.store.connected);
+    };
+  }
+
+  /** Like `serve`, for work that waits for nothing. It is never busy, so this process's own calls get it directly. */
+  async serveAtOnce(work: (item: In) => Out): Promise<() => Promise<void>> {
+    const stop = await this.serve(async (items) => items.map((item) => work(item)));
+    this.#atOnce = async (item, signal) => {
+      signal.throwIfAborted();
+      return work(item);
+    };
+    return () => {
+      this.#atOnce = undefined;
+      return stop();
     };
   }
 
