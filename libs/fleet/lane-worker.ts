@@ -34,7 +34,6 @@ export async function addJob({ queues }: Link, lane: string, orders: Order[], { 
  * A job is finished as soon as it is taken: from then on the executor's presence is its lock.
  */
 export class LaneWorker implements NearbyWorker {
-  backlog = false;
   readonly server: LaneServer;
   readonly #lane: string;
   readonly #link: Link;
@@ -43,6 +42,8 @@ export class LaneWorker implements NearbyWorker {
   readonly #warn: (error: unknown) => void;
   #onRoom: (() => void) | undefined;
   #taking: Promise<unknown> | undefined;
+  #hasJobs = false;
+  #tookOwn = false;
   #closed = false;
 
   constructor(lane: string, server: LaneServer, link: Link, tickets: Tickets) {
@@ -54,6 +55,11 @@ export class LaneWorker implements NearbyWorker {
     this.#worker = link.queues.worker<Order[]>(lane, null);
     this.#worker.startStalledCheckTimer().catch(this.#warn);
     this.#loop();
+  }
+
+  /** This process's own jobs do not count: each would send the next through Redis too, for as long as the load lasts. */
+  get backlog(): boolean {
+    return this.#hasJobs && !this.#tookOwn;
   }
 
   hasRoom(): boolean {
@@ -89,15 +95,15 @@ export class LaneWorker implements NearbyWorker {
 
   async #step(): Promise<void> {
     if (!this.server.hasRoom() || !this.#link.store.connected) {
-      if (this.backlog) this.#link.queues.passOn(this.#lane).catch(this.#warn);
+      if (this.#hasJobs) this.#link.queues.passOn(this.#lane).catch(this.#warn);
       await (this.#link.store.connected ? this.#room() : delay(RETRY_MS));
       return;
     }
     const taking = this.#take(this.server.reserve());
     this.#taking = taking;
-    this.backlog = await taking;
-    if (!this.backlog && !this.#closed)
-      this.backlog = (await this.#worker.getBackend().waitForJob(BLOCK_SECONDS)) !== null;
+    this.#hasJobs = await taking;
+    if (!this.#hasJobs && !this.#closed)
+      this.#hasJobs = (await this.#worker.getBackend().waitForJob(BLOCK_SECONDS)) !== null;
   }
 
   #room(): Promise<void> {
@@ -113,6 +119,7 @@ export class LaneWorker implements NearbyWorker {
     try {
       const job = await this.#worker.getNextJob(presence.id, { block: false });
       if (!job) return false;
+      this.#tookOwn = job.data[0]?.owner === presence.id;
       job.moveToCompleted(null, presence.id, false).catch(this.#warn);
       while (slots.length < job.data.length && this.server.hasRoom()) slots.push(this.server.reserve());
       const orders = job.data.slice(0, slots.length);
