@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { withFolderLock } from '../common/folder-lock.ts';
 import { inTurn } from '../common/in-turn.ts';
 import { refuse } from '../common/refuse.ts';
+import type { Config } from '../config/config.ts';
 import { errorCode, routerFolder } from '../config/folder.ts';
 import { configStamp, formatIssue } from '../config/load.ts';
 import { type Folders, loadWithPrices } from '../config/load-with-prices.ts';
@@ -16,6 +17,7 @@ export type Edit<T> = (draft: Draft) => Promise<T>;
 export interface Publisher {
   /** The `configStamp` of the folder when it was last published. */
   readonly stamp: string;
+  readonly inForce?: Config;
   /** Resolves once the folder, as it now is, has been published or refused. */
   publish(): Promise<void>;
 }
@@ -68,7 +70,7 @@ export class ConfigWriter {
       refuse(409, 'The configuration has changed since it was read. Read it again.');
     }
     const result = await edit(draft);
-    const { errors } = await loadWithPrices(this.#place, draft.texts());
+    const { errors } = await loadWithPrices(this.#place, draft.texts(), this.#publisher.inForce);
     if (errors.length > 0) refuse(422, errors.map(formatIssue).join('\n'));
     if ((await configStamp(configDir, keyFiles)) !== stamp) {
       refuse(409, 'The configuration folder was edited meanwhile. Try again.');

@@ -1,6 +1,9 @@
 import type { FileReport } from './report.ts';
 import { type Client, clientSchema } from './schemas/clients.ts';
 
+/** They exist whether or not clients.yaml lists them. */
+export const BUILT_IN_CLIENTS: readonly string[] = ['default', 'open-webui'];
+
 /** The SHA-256 of each key that is kept in a file of its own. */
 export interface KeyHashes {
   admin?: string;
@@ -14,9 +17,9 @@ export function completeClients(listed: readonly Client[], hashes: KeyHashes, re
     ['default', hashes.default],
     ['open-webui', hashes.openWebui],
   ]);
-  const unlisted = [...builtIn.keys()]
-    .filter((name) => !listed.some((client) => client.name === name))
-    .map((name) => clientSchema.parse({ name, policy: 'local-only' }));
+  const unlisted = BUILT_IN_CLIENTS.filter((name) => !listed.some((client) => client.name === name)).map((name) =>
+    clientSchema.parse({ name, policy: 'local-only' }),
+  );
   const names = new Set<string>();
   const keyOwners = new Map<string, string>();
 

@@ -1,6 +1,8 @@
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { offThread } from '../common/off-thread.ts';
+import type { Config } from './config.ts';
+import { stakesOf } from './emptied.ts';
 import { routerFolder } from './folder.ts';
 import { loadConfig } from './load.ts';
 import { CONFIG_FILES, type ConfigResult, type ConfigTexts } from './parse.ts';
@@ -15,7 +17,11 @@ export type Folders = Pick<Settings, 'configDir' | 'dataDir' | 'keyFiles'>;
 export const downloadedCatalogPath = (dataDir: string): string => join(dataDir, 'prices.json');
 
 /** `loadConfig`, with the prices that were last downloaded, and without holding up requests. */
-export async function loadWithPrices(folders: Folders, drafts: ConfigTexts = {}): Promise<ConfigResult> {
+export async function loadWithPrices(
+  folders: Folders,
+  drafts: ConfigTexts = {},
+  inForce?: Config,
+): Promise<ConfigResult> {
   const { configDir, dataDir, keyFiles } = folders;
   const folder = await routerFolder(configDir);
   const downloaded = await readFile(downloadedCatalogPath(dataDir), 'utf8').catch(() => '');
@@ -24,5 +30,6 @@ export async function loadWithPrices(folders: Folders, drafts: ConfigTexts = {})
     const size = drafts[file]?.length ?? (await stat(join(folder, file)).catch(() => undefined))?.size ?? 0;
     bytes += file === 'catalog.json' ? size / JSON_SPEED : size;
   }
-  return offThread(bytes, 'libs/config/load', loadConfig, configDir, keyFiles, { ...drafts, downloaded });
+  const stakes = inForce && stakesOf(inForce);
+  return offThread(bytes, 'libs/config/load', loadConfig, configDir, keyFiles, { ...drafts, downloaded }, stakes);
 }

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { packagePath } from '../common/package-path.ts';
+import { stakesOf } from './emptied.ts';
 import { configStamp, loadConfig } from './load.ts';
 import { readProviderKey } from './provider-keys.ts';
 import { providerSchema } from './schemas/providers.ts';
@@ -61,6 +62,33 @@ describe('loadConfig', () => {
       errors: [expect.objectContaining({ cause: expect.stringMatching(cause) })],
       warnings: [],
     });
+  });
+});
+
+describe('a file that loses its content', () => {
+  test.each([
+    ['profiles.yaml', 'sensitive_words: [nightjar]', '{}', false],
+    ['profiles.yaml', 'profiles: {auto: {local_model: small}}', '# None.', true],
+    ['clients.yaml', 'budget: {daily_usd: 1}', '{}', true],
+    ['clients.yaml', 'clients: [{name: default, policy: hybrid}]', '{}', true],
+    ['providers.yaml', 'providers: {anthropic: {type: anthropic}}', '{}', true],
+    ['models.json', '[{"id": "google/gemma"}]', '[]', true],
+  ])('%s with %s is cleared by %s, and not by a blank', async (file, text, cleared, mayBeDeleted) => {
+    const path = await write(file, text);
+    const stakes = stakesOf((await loadConfig(dir, {})).config!);
+    const errors = async () => (await loadConfig(dir, {}, {}, stakes)).errors;
+    await write(file, '\ufeff\r\n');
+    expect(await errors()).toMatchObject([{ file, cause: expect.stringContaining('empty') }]);
+    await write(file, cleared);
+    expect(await errors()).toEqual([]);
+    await rm(path);
+    expect(await errors()).toHaveLength(mayBeDeleted ? 0 : 1);
+  });
+
+  test('loads if it never had any, with a warning for profiles.yaml', async () => {
+    const stakes = stakesOf((await loadConfig(dir, {})).config!);
+    for (const file of Object.keys(stakes)) await write(file, '');
+    expect(await loadConfig(dir, {}, {}, stakes)).toMatchObject({ errors: [], warnings: [{ file: 'profiles.yaml' }] });
   });
 });
 

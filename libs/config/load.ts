@@ -3,6 +3,7 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { KeyHashes } from './clients.ts';
 import type { Config } from './config.ts';
+import { emptied, type Stakes } from './emptied.ts';
 import { errorCode, readKeyFile, routerFolder } from './folder.ts';
 import type { ConfigIssue } from './issue.ts';
 import { CONFIG_FILES, type ConfigResult, type ConfigTexts, parseConfig } from './parse.ts';
@@ -82,8 +83,16 @@ function outsideRouterFolder(names: readonly string[]): ConfigIssue[] {
   }));
 }
 
-/** Reads and checks a configuration folder, with `drafts` in the place of those files. It writes nothing. */
-export async function loadConfig(dir: string, keyFiles: KeyFiles, drafts: ConfigTexts = {}): Promise<ConfigResult> {
+/**
+ * Reads and checks a configuration folder, with `drafts` in the place of those files. It writes nothing.
+ * `stakes` are those of the configuration that it is to replace.
+ */
+export async function loadConfig(
+  dir: string,
+  keyFiles: KeyFiles,
+  drafts: ConfigTexts = {},
+  stakes: Stakes = {},
+): Promise<ConfigResult> {
   const folder = await routerFolder(dir);
   let names: string[];
   let ignored: ConfigIssue[];
@@ -96,6 +105,7 @@ export async function loadConfig(dir: string, keyFiles: KeyFiles, drafts: Config
   const errors = misnamed(CONFIG_FILES, names);
   const texts = await readTexts(folder, CONFIG_FILES, names, errors);
   const hashes = await hashKeys(keyFiles, errors);
+  if (errors.length === 0) errors.push(...emptied(texts, stakes));
   if (errors.length > 0) return { errors, warnings: ignored };
 
   const result = parseConfig({ ...texts, ...drafts }, hashes);

@@ -79,6 +79,10 @@ export function parseConfig(texts: ConfigTexts, hashes: KeyHashes = {}): ConfigR
     tiers,
     admin_key_sha256: hashes.admin,
   };
+  if (texts['profiles.yaml']?.trim() === '') {
+    const cause = 'empty, so there are no rules and no sensitive words';
+    reports['profiles.yaml'].warn({ path: [], cause, fix: 'restore it, or write {} in it' });
+  }
   checkModels(models, reports['models.json']);
   checkPrices(config, Object.keys(index), reports['providers.yaml']);
   checkProfiles(config, reports['profiles.yaml']);

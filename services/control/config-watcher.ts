@@ -32,6 +32,10 @@ export class ConfigWatcher implements Publisher {
     metrics.gauge('config_valid', '1 while the configuration folder is valid.', [], () => [[{}, Number(!this.fault)]]);
   }
 
+  get inForce(): Config | undefined {
+    return this.#host.fleet.link.config.current;
+  }
+
   publish(): Promise<void> {
     this.#urgent = true;
     return this.#routine.run();
@@ -61,7 +65,7 @@ export class ConfigWatcher implements Publisher {
       return Object.values(pauses).some((names) => names.length > 0) ? pauses : undefined;
     } catch (error) {
       this.#warnOfPauses(error);
-      return this.#host.fleet.link.config.current?.paused;
+      return this.inForce?.paused;
     }
   }
 
@@ -77,7 +81,9 @@ export class ConfigWatcher implements Publisher {
     this.#seen = state;
     if (!atRest || state === this.#loaded) return undefined;
 
-    const { config, errors, warnings } = await loadWithPrices(settings);
+    const { config, errors, warnings } = await loadWithPrices(settings, {}, this.inForce);
+    // A save may have begun while the files were read.
+    if (!urgent && (await configStamp(settings.configDir, settings.keyFiles)) !== stamp) return undefined;
     this.#loaded = state;
     for (const issue of warnings) log.warn({ issue: formatIssue(issue) }, 'the configuration may not do what is meant');
     for (const issue of errors) log.error({ issue: formatIssue(issue) }, 'the configuration is refused');

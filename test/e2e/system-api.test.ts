@@ -184,6 +184,15 @@ describe('providers', () => {
   }, 90_000);
 });
 
+test('an emptied profiles.yaml lifts no sensitive word, nor does a change that is made on top of it', async () => {
+  const { gateway } = scene;
+  const whole = await file('profiles.yaml');
+  await expect(gateway.configure({ files: { 'profiles.yaml': '' } })).rejects.toThrow('would drop the sensitive words');
+  expect((await api('PATCH', '/router/profiles', { aliases: { mini: 'small' } })).status).toBe(422);
+  expect((await gateway.chat('acme/big', 'About Nightjar')).status).toBe(403);
+  await gateway.configure({ files: { 'profiles.yaml': whole } });
+});
+
 test('what is read can be written back unchanged', async () => {
   for (const path of ['/router/profiles', '/router/clients/app']) {
     const { json } = await api('GET', path);

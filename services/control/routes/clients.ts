@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { refuse } from '../../../libs/common/refuse.ts';
+import { BUILT_IN_CLIENTS } from '../../../libs/config/clients.ts';
 import type { Config } from '../../../libs/config/config.ts';
 import { type Budget, type Client, clientSchema, clientsFileSchema } from '../../../libs/config/schemas/clients.ts';
 import type { Draft } from '../../../libs/config-writer/draft.ts';
@@ -9,8 +10,6 @@ import { newKey } from '../../../libs/setup/first-config.ts';
 import { checked, patchOf } from '../checked.ts';
 import type { Control } from '../control.ts';
 import type { SystemApi } from '../system-api.ts';
-
-const BUILT_IN = ['default', 'open-webui'];
 
 const params = z.object({ name: clientSchema.shape.name });
 const newClientSchema = clientSchema.extend({ policy: clientSchema.shape.policy.default('local-only') });
@@ -31,7 +30,7 @@ const withKeySchema = clientViewSchema.extend({ key: z.string().optional().descr
 export function clientView({ key_sha256, ...client }: Client, { paused }: Config): ClientView {
   return {
     ...client,
-    built_in: BUILT_IN.includes(client.name),
+    built_in: BUILT_IN_CLIENTS.includes(client.name),
     key_set: key_sha256 !== undefined,
     paused: paused?.client.includes(client.name) ?? false,
   };
@@ -61,12 +60,13 @@ async function editBudget(draft: Draft, revise: (entry: unknown) => Budget): Pro
 /** A built-in client exists whether or not it is listed. */
 function existing(name: string, entry: Fields | undefined): Fields {
   return (
-    entry ?? (BUILT_IN.includes(name) ? { name, policy: 'local-only' } : refuse(404, `There is no client ${name}.`))
+    entry ??
+    (BUILT_IN_CLIENTS.includes(name) ? { name, policy: 'local-only' } : refuse(404, `There is no client ${name}.`))
   );
 }
 
 function refuseBuiltIn(name: string, action: string): void {
-  if (BUILT_IN.includes(name))
+  if (BUILT_IN_CLIENTS.includes(name))
     refuse(409, `${name} is built in, and has its key in a file, so it cannot be ${action}.`);
 }
 
