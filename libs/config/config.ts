@@ -35,6 +35,8 @@ export interface Config {
   /** Absent if the folder has no file for the tiers. Read it with `tierConfigOf()`. */
   tiers?: TierConfig;
   admin_key_sha256?: string;
+  /** Set while no folder has ever been valid. What it lacks is not gone, so nothing stored may end for that reason. */
+  standIn?: true;
   /** The names that the operator has paused, which `control` adds. Absent while there are none. */
   paused?: Record<'client' | 'provider' | 'node', string[]>;
 }

@@ -116,7 +116,8 @@ export async function loadConfig(
 
 /** The configuration of an empty folder, in which the built-in clients can reach local models. */
 export async function loadBuiltInConfig(keyFiles: KeyFiles): Promise<Config | undefined> {
-  return parseConfig({}, await hashKeys(keyFiles, [])).config;
+  const { config } = parseConfig({}, await hashKeys(keyFiles, []));
+  return config && { ...config, standIn: true };
 }
 
 /**

@@ -30,7 +30,7 @@ export class Runs {
 
   async takeFree(): Promise<void> {
     const { store, config } = this.#host.fleet.link;
-    if (!store.connected || !config.current) return;
+    if (!store.connected || !config.current || config.current.standIn) return;
     for (const key of (await this.#store.open()).sort((a, b) => newestFirst(b.id, a.id))) {
       if (this.#running.get(key.id) || (this.#notBefore.get(key.id) ?? 0) > Date.now() || !this.#hasRoom(key)) continue;
       this.#notBefore.delete(key.id);

@@ -36,7 +36,7 @@ export async function start(host: Host): Promise<Stop> {
     shift = undefined;
   };
   const pass = async (): Promise<void> => {
-    if (!link.config.current) return;
+    if (!link.config.current || link.config.current.standIn) return;
     const standing = await duty.claim();
     if (standing !== 'held') await endShift();
     if (standing === 'elsewhere') return;

@@ -21,7 +21,7 @@ export class Bookkeeper {
   private constructor({ settings, log, fleet }: Host) {
     const pruneLabels = async (): Promise<void> => {
       const config = fleet.link.config.current;
-      if (config) await pruneTierLabels(settings.dataDir, config.calibration.keep_days);
+      if (config && !config.standIn) await pruneTierLabels(settings.dataDir, config.calibration.keep_days);
     };
     this.#options = { dataDir: settings.dataDir, archiveBytes: settings.decisionArchiveBytes };
     this.#routines = [
