@@ -1,4 +1,5 @@
 import type { HardwareSettings } from '../config/schemas/hardware.ts';
+import type { Fields } from '../config-writer/merge-patch.ts';
 import type {
   ChangeView,
   DownloadView,
@@ -10,7 +11,6 @@ import type {
 } from '../llama/views.ts';
 import type { Errand } from './errands.ts';
 
-type Fields = Record<string, unknown>;
 export type TuningKind = 'benchmark' | 'optimize';
 
 export interface TuningOrder {
@@ -27,10 +27,12 @@ const errand = <In, Out>(name: string): Errand<In, Out> => ({ name: `node.${name
 export const NODE = {
   models: errand<undefined, ModelsView>('models'),
   setModel: errand<{ id: string; settings: Fields }, ChangeView>('setModel'),
+  patchModel: errand<{ id: string; patch: Fields }, ChangeView>('patchModel'),
   deleteModel: errand<{ id: string; files: boolean }, ChangeView>('deleteModel'),
   gpus: errand<undefined, GpusView>('gpus'),
   hardware: errand<undefined, HardwareSettings>('hardware'),
   setHardware: errand<Fields, ChangeView>('setHardware'),
+  patchHardware: errand<Fields, ChangeView>('patchHardware'),
   apply: errand<undefined, ChangeView>('apply'),
   downloads: errand<undefined, DownloadView[]>('downloads'),
   pull: errand<string, DownloadView>('pull'),

@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { refuse } from '../../libs/common/refuse.ts';
 import { own } from '../../libs/config/own.ts';
+import { type Fields, mergePatch } from '../../libs/config-writer/merge-patch.ts';
 import { refuseIfReadOnly } from '../../libs/config-writer/writer.ts';
 import type { Fleet } from '../../libs/fleet/fleet.ts';
 import { NODE } from '../../libs/fleet/node-errands.ts';
@@ -22,8 +23,6 @@ interface Parts {
   tuner: Tuner;
 }
 
-type Entries = Record<string, object | undefined>;
-
 /** Without `files`, only the settings go, and the model stays with its defaults. */
 async function deleteModel(manager: Manager, id: string, files: boolean): Promise<Changed> {
   const { planner } = manager;
@@ -34,7 +33,7 @@ async function deleteModel(manager: Manager, id: string, files: boolean): Promis
   // A running llama-server keeps its files open, so the calls in hand still finish.
   if (files) await Promise.all(paths.map((path) => rm(path))).catch(refuseIfReadOnly);
   if (!own(models, id)) return manager.change();
-  return manager.change((draft) => draft.edit<Entries>('models.yaml', {}, ({ [id]: _, ...others }) => others));
+  return manager.change((draft) => draft.edit<Fields>('models.yaml', {}, ({ [id]: _, ...others }) => others));
 }
 
 /** Answers control's questions, which is all that the System API sees of a node. */
@@ -46,22 +45,24 @@ export function answerErrands(
   const models = (): ModelsView =>
     viewModels(name, manager, link.presence.adverts().find(({ manages }) => manages === name)?.node?.models ?? []);
   const told = async (change: Promise<Changed>): Promise<ChangeView> => ({ ...(await change), ...models() });
-
-  errands.handle(NODE.models, async () => models());
-  errands.handle(NODE.setModel, ({ id, settings }) =>
+  const editModel = (id: string, revise: (entry: unknown) => Fields): Promise<ChangeView> =>
     told(
       manager.change(async (draft) => {
         planner.installed(id);
-        await draft.edit<Entries>('models.yaml', {}, (all) => ({ ...all, [id]: settings }));
+        await draft.edit<Fields>('models.yaml', {}, (all) => ({ ...all, [id]: revise(own(all, id)) }));
       }),
-    ),
-  );
+    );
+  const editHardware = (revise: (choices: Fields) => Fields): Promise<ChangeView> =>
+    told(manager.change((draft) => draft.edit('hardware.yaml', {}, revise)));
+
+  errands.handle(NODE.models, async () => models());
+  errands.handle(NODE.setModel, ({ id, settings }) => editModel(id, () => settings));
+  errands.handle(NODE.patchModel, ({ id, patch }) => editModel(id, (entry) => mergePatch(entry, patch)));
   errands.handle(NODE.deleteModel, ({ id, files }) => told(deleteModel(manager, id, files)));
   errands.handle(NODE.gpus, async () => viewGpus(planner));
   errands.handle(NODE.hardware, async () => planner.plan.hardware);
-  errands.handle(NODE.setHardware, (choices) =>
-    told(manager.change((draft) => draft.edit('hardware.yaml', {}, () => choices))),
-  );
+  errands.handle(NODE.setHardware, (choices) => editHardware(() => choices));
+  errands.handle(NODE.patchHardware, (patch) => editHardware((choices) => mergePatch(choices, patch)));
   errands.handle(NODE.apply, async () => {
     planner.machine = await detectMachine(programs.llamaServer, programs.env, planner.machine.vendors);
     return told(manager.change());

@@ -97,6 +97,7 @@ describe('settings', () => {
     ['PUT /models/small', { args: ['--turbo'] }, 422, 'llama-server lacks --turbo'],
     ['PUT /models/small', { parallel: 65 }, 422, 'give at most 64'],
     ['PUT /models/small', { paralel: 1 }, 400, 'did you mean parallel?'],
+    ['PATCH /models/small', { parallel: 65 }, 422, 'give at most 64'],
     ['PUT /models/constructor', {}, 404, 'no model with that id'],
     ['DELETE /models/absent', undefined, 404, 'no model with that id'],
     ['PUT /hardware', { gpus: [2] }, 422, '2 detected'],
@@ -130,6 +131,12 @@ describe('settings', () => {
       sampling: { top_k: 7 },
       args: ['-t', '2'],
     });
+  });
+
+  test('changes that come at once are both kept', async () => {
+    const patch = (fields: object) => api('PATCH', '/models/small', fields);
+    await Promise.all([patch({ hidden: false }), patch({ embedding: false })]);
+    expect((await api('GET', '/models')).models[0].settings).toMatchObject({ hidden: false, embedding: false });
   });
 });
 

@@ -14,6 +14,11 @@ export function amount(text: string): number {
 
 export const names = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
 
+/** The patch that sets one field, whose path has dots. */
+export function patchAt(path: string, value: unknown): Fields {
+  return path.split('.').reduceRight((inner, name) => ({ [name]: inner }), value) as Fields;
+}
+
 /** Gathers `--set a.b=VALUE` options. A value is JSON if it can be read as that, and else text. */
 export function setting(text: string, earlier: Fields[] = []): Fields[] {
   const [, path, written = ''] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
@@ -22,7 +27,7 @@ export function setting(text: string, earlier: Fields[] = []): Fields[] {
   try {
     value = JSON.parse(written);
   } catch {}
-  return [...earlier, path.split('.').reduceRight((inner, name) => ({ [name]: inner }), value) as Fields];
+  return [...earlier, patchAt(path, value)];
 }
 
 /** Joins patches into one. Unlike applying them, it keeps a null, and leaves out what is not given. */

@@ -1,10 +1,11 @@
 import { Command } from 'commander';
 import { stringify } from 'yaml';
 import { shellWord } from '../../../libs/common/shell-word.ts';
+import type { HardwareSettings } from '../../../libs/config/schemas/hardware.ts';
 import type { ChangeView, GpusView, ModelsView } from '../../../libs/llama/views.ts';
 import { formatSize } from '../../../libs/setup/download.ts';
 import { show, table } from '../system/output.ts';
-import { type Fields, withAssignments } from './assignments.ts';
+import { readAssignments } from './assignments.ts';
 import { callNode, modelPath, type NodeFlags, withNodeOptions } from './node-client.ts';
 
 function notes({ issues, applying }: ModelsView): string[] {
@@ -31,12 +32,12 @@ async function findModel(flags: NodeFlags, id: string): Promise<ModelsView['mode
 }
 
 async function hardware(words: string[], flags: NodeFlags): Promise<void> {
-  const detected = await callNode<GpusView>(flags, 'GET', '/gpus');
   if (words.length > 0) {
-    const changed = await callNode<ChangeView>(flags, 'PUT', '/hardware', withAssignments(detected.settings, words));
+    const changed = await callNode<ChangeView>(flags, 'PATCH', '/hardware', readAssignments(words));
     return show(flags, changed, modelsInWords);
   }
-  const { backend, layout } = await callNode<Fields>(flags, 'GET', '/hardware');
+  const detected = await callNode<GpusView>(flags, 'GET', '/gpus');
+  const { backend, layout } = await callNode<HardwareSettings>(flags, 'GET', '/hardware');
   show(flags, { backend, layout, ...detected }, ({ backends, gpus }) => {
     const rows = gpus.map((gpu) => [gpu.index, gpu.name, formatSize(gpu.memory_bytes), gpu.selected ? 'yes' : 'no']);
     const listing = rows.length > 0 ? table(['GPU', 'NAME', 'MEMORY', 'SELECTED'], rows) : 'No GPU is in use.';
@@ -64,8 +65,7 @@ export function settingsCommands(): Command[] {
       .argument('<id>')
       .argument('<field=value...>', 'such as parallel=2 kv_cache.type_k=q8_0; an empty value removes the field')
       .action(async (id: string, words: string[], flags: NodeFlags) => {
-        const settings = withAssignments((await findModel(flags, id)).settings, words);
-        show(flags, await callNode<ModelsView>(flags, 'PUT', modelPath(id), settings), modelsInWords);
+        show(flags, await callNode<ModelsView>(flags, 'PATCH', modelPath(id), readAssignments(words)), modelsInWords);
       }),
     withNodeOptions(new Command('remove'))
       .description("delete a model's files and settings")

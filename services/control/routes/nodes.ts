@@ -4,6 +4,7 @@ import { hardwareFileSchema } from '../../../libs/config/schemas/hardware.ts';
 import { modelSettingsSchema } from '../../../libs/config/schemas/model-settings.ts';
 import { NODE } from '../../../libs/fleet/node-errands.ts';
 import { changeView, downloadView, gpusView, hardwareView, modelsView, tokenView } from '../../../libs/llama/views.ts';
+import { patchOf } from '../checked.ts';
 import type { Control } from '../control.ts';
 import { askNode, managedNodes, modelParams as params, nodeQuery as query } from '../managed-nodes.ts';
 import type { SystemApi } from '../system-api.ts';
@@ -24,6 +25,15 @@ function addSettingsRoutes(api: SystemApi, { fleet }: Control): void {
   const model = { path: '/models/:id', params, query, answer: changeView };
   api.route({ ...model, method: 'PUT', summary: "Replace a model's settings", body: modelSettingsSchema }, (call) =>
     askNode(fleet, call.query, NODE.setModel, { id: call.params.id, settings: call.sent }),
+  );
+  api.route(
+    {
+      ...model,
+      method: 'PATCH',
+      summary: "Change some of a model's settings; null removes one",
+      body: patchOf(modelSettingsSchema),
+    },
+    (call) => askNode(fleet, call.query, NODE.patchModel, { id: call.params.id, patch: call.body }),
   );
   const files = z.enum(['true', 'false']).optional().describe("`true` deletes the model's files too.");
   api.route(
@@ -46,6 +56,16 @@ function addSettingsRoutes(api: SystemApi, { fleet }: Control): void {
       answer: changeView,
     },
     (call) => askNode(fleet, call.query, NODE.setHardware, call.sent),
+  );
+  api.route(
+    {
+      ...hardware,
+      method: 'PATCH',
+      summary: "Change some of a node's hardware choices; null removes one",
+      body: patchOf(hardwareFileSchema),
+      answer: changeView,
+    },
+    (call) => askNode(fleet, call.query, NODE.patchHardware, call.body),
   );
   api.route(
     {

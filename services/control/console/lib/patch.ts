@@ -1,4 +1,4 @@
-import { type Fields, isFields, mergePatch } from '../../../../libs/config-writer/merge-patch.ts';
+import { type Fields, isFields } from '../../../../libs/config-writer/merge-patch.ts';
 
 /** The merge patch from one state to another. What is unchanged is left out, so no default is written into a file. */
 export function patchBetween(before: object, after: object): Fields {
@@ -9,11 +9,6 @@ export function patchBetween(before: object, after: object): Fields {
     return [[name, isFields(was) && isFields(is) ? patchBetween(was, is) : (is ?? null)]];
   });
   return Object.fromEntries(changes);
-}
-
-/** Makes a form's changes on the newest settings, so that what was saved elsewhere meanwhile stays. */
-export function carriedOver<T extends object>(before: T, after: T, newest: T): T {
-  return mergePatch(newest, patchBetween(before, after)) as T;
 }
 
 export function withoutEmptyMaps<T extends object>(fields: T): T {

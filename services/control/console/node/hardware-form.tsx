@@ -9,7 +9,7 @@ import { Form } from '../forms/form.tsx';
 import { SCHEMAS } from '../forms/schemas.ts';
 import { call } from '../lib/api.ts';
 import { bytes, plural } from '../lib/format.ts';
-import { carriedOver } from '../lib/patch.ts';
+import { patchBetween } from '../lib/patch.ts';
 import { Card } from '../ui/card.tsx';
 import { Notice } from '../ui/notice.tsx';
 import type { OnNode } from './node-page.tsx';
@@ -28,8 +28,8 @@ export function HardwareForm({ machine: { gpus, backends, memory_bytes, settings
   const { properties } = SCHEMAS.hardware;
   const schema = { properties: { ...properties, backend: { ...properties.backend, enum: backends } } };
   const save = async (): Promise<void> => {
-    const next = carriedOver(settings, draft, (await call<GpusView>('GET', at('/gpus'))).settings);
-    await call('PUT', at('/hardware'), next);
+    await call('PATCH', at('/hardware'), patchBetween(settings, draft));
+    const next = (await call<GpusView>('GET', at('/gpus'))).settings;
     setDraft(next);
     setSaved(next);
     onSaved();

@@ -8,7 +8,7 @@ import { Group } from '../forms/group.tsx';
 import { SCHEMAS } from '../forms/schemas.ts';
 import { call, path } from '../lib/api.ts';
 import { bytes } from '../lib/format.ts';
-import { carriedOver, withoutEmptyMaps } from '../lib/patch.ts';
+import { patchBetween, withoutEmptyMaps } from '../lib/patch.ts';
 import { ActionButton } from '../ui/action-button.tsx';
 import type { OnNode } from './node-page.tsx';
 
@@ -19,9 +19,7 @@ export function ModelForm({ model, at, onDone }: Pick<OnNode, 'at'> & { model: M
   const [draft, setDraft] = useState(before);
   const address = at(path`/models/${model.id}`);
   const save = async (): Promise<void> => {
-    const { models } = await call<ModelsView>('GET', at('/models'));
-    const newest = models.find(({ id }) => id === model.id)?.settings ?? before;
-    await call('PUT', address, withoutEmptyMaps(carriedOver(before, draft, newest)));
+    await call('PATCH', address, patchBetween(before, withoutEmptyMaps(draft)));
     onDone();
   };
   const remove = (
