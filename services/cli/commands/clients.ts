@@ -3,7 +3,7 @@ import { type Fields, mergePatch } from '../../../libs/config-writer/merge-patch
 import type { ClientView } from '../../control/routes/clients.ts';
 import { budgetLimit } from '../manage/budget-limit.ts';
 import { amount, joined, limitText, names, setting, withAnswerOptions } from '../manage/options.ts';
-import { SystemClient, type SystemFlags, withSystemOptions } from '../system/client.ts';
+import { SystemClient, type SystemFlags, withSystemOptions, segment } from '../system/client.ts';
 import { show, table } from '../system/output.ts';
 
 interface Flags extends SystemFlags {
@@ -18,7 +18,7 @@ interface Flags extends SystemFlags {
 
 type WithKey = ClientView & { key?: string };
 
-const pathOf = (name: string): string => `/router/clients/${encodeURIComponent(name)}`;
+const pathOf = (name: string): string => `/router/clients/${segment(name)}`;
 
 function withSettings(command: Command): Command {
   return withAnswerOptions(command)

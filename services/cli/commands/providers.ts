@@ -6,7 +6,7 @@ import { VENDORS } from '../../../libs/config/vendors.ts';
 import type { Fields } from '../../../libs/config-writer/merge-patch.ts';
 import type { ProviderView } from '../../control/routes/providers.ts';
 import { dollars, grouped, joined, names, setting, withAnswerOptions } from '../manage/options.ts';
-import { SystemClient, type SystemFlags, withSystemOptions } from '../system/client.ts';
+import { SystemClient, type SystemFlags, withSystemOptions, segment } from '../system/client.ts';
 import { show, table } from '../system/output.ts';
 
 interface Flags extends SystemFlags {
@@ -21,7 +21,7 @@ interface Flags extends SystemFlags {
 type Providers = Record<string, ProviderView>;
 type Priced = CatalogModels[string] & { id: string };
 
-const pathOf = (name: string): string => `/router/providers/${encodeURIComponent(name)}`;
+const pathOf = (name: string): string => `/router/providers/${segment(name)}`;
 
 const listed = async (flags: SystemFlags): Promise<Providers> =>
   (await new SystemClient(flags).get<{ providers: Providers }>('/router')).providers;
@@ -82,7 +82,7 @@ async function prices(
 ): Promise<void> {
   const client = new SystemClient(flags);
   if (flags.refresh) await client.call('POST', '/router/catalog/refresh');
-  const { models } = await client.get<{ models: Priced[] }>(`/router/catalog/${encodeURIComponent(id)}`, { q: search });
+  const { models } = await client.get<{ models: Priced[] }>(`/router/catalog/${segment(id)}`, { q: search });
   const rows = models.map(({ id: model, cost, context, max_output }) => [
     model,
     ...[cost?.input, cost?.output].map((usd) => (usd === undefined ? usd : dollars(usd))),

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import type { Decision } from '../../../libs/records/decision-log.ts';
 import { dollars, grouped, withAnswerOptions } from '../manage/options.ts';
-import { SystemClient, type SystemFlags } from '../system/client.ts';
+import { SystemClient, type SystemFlags, segment } from '../system/client.ts';
 import { facts, show, table } from '../system/output.ts';
 
 function costInWords({ cost_usd = 0, estimated, unpriced }: Decision): string {
@@ -40,6 +40,6 @@ export function command(): Command {
   return withAnswerOptions(new Command('why').description("show a request's decision, waits and attempts"))
     .argument('<request-id>', 'from the header X-Turnout-Request-Id')
     .action(async (id: string, flags: SystemFlags) => {
-      show(flags, await new SystemClient(flags).get<Decision>(`/decisions/${encodeURIComponent(id.trim())}`), inWords);
+      show(flags, await new SystemClient(flags).get<Decision>(`/decisions/${segment(id.trim())}`), inWords);
     });
 }

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { SystemClient, type SystemFlags, withSystemOptions } from '../system/client.ts';
+import { SystemClient, type SystemFlags, segment, withSystemOptions } from '../system/client.ts';
 
 const POLL_MS = 250;
 
@@ -14,7 +14,7 @@ export function withNodeOptions(command: Command): Command {
     .option('--json', 'print the answer as JSON');
 }
 
-export const modelPath = (id: string): string => `/models/${encodeURIComponent(id)}`;
+export const modelPath = (id: string): string => `/models/${segment(id)}`;
 
 export function callNode<T>(flags: NodeFlags, method: string, path: string, body?: unknown): Promise<T> {
   const node =

@@ -2,6 +2,7 @@ import { text } from 'node:stream/consumers';
 import { Command } from 'commander';
 import type { DownloadView, TokenView } from '../../../libs/llama/views.ts';
 import { formatSize } from '../../../libs/setup/download.ts';
+import { segment } from '../system/client.ts';
 import { printable, show, table } from '../system/output.ts';
 import { callNode, follow, type NodeFlags, withNodeOptions } from './node-client.ts';
 
@@ -53,7 +54,7 @@ export function pullCommands(): Command[] {
       .description("list a node's downloads")
       .option('--cancel <id>', 'first cancel this one, and delete what there is of it')
       .action(async (flags: NodeFlags & { cancel?: string }) => {
-        if (flags.cancel) await callNode(flags, 'DELETE', `/downloads/${encodeURIComponent(flags.cancel)}`);
+        if (flags.cancel) await callNode(flags, 'DELETE', `/downloads/${segment(flags.cancel)}`);
         show(flags, await listDownloads(flags), ({ downloads }) =>
           table(
             ['MODEL', 'STATE', 'PROGRESS', 'ERROR'],

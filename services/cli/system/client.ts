@@ -17,6 +17,12 @@ export function withSystemOptions(command: Command): Command {
     .option('--data <dir>', 'the data folder, which holds the admin key');
 }
 
+/** A name as one step of a path. A URL drops `.` and `..` however they are encoded, and would reach another route. */
+export function segment(name: string): string {
+  if (/^\.{0,2}$/.test(name)) throw new Error(`"${name}" is not a valid name.`);
+  return encodeURIComponent(name);
+}
+
 /** The System API, as a command calls it. A refusal is thrown as an error with the API's words. */
 export class SystemClient {
   /** Without `/system`. */
@@ -40,7 +46,7 @@ export class SystemClient {
     return this.call('GET', given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path);
   }
 
-  /** `path` is under /system, with each name in it already encoded. */
+  /** `path` is under /system, and each name in it is a `segment`. */
   async call<T>(method: string, path: string, body?: unknown): Promise<T> {
     const response = await fetch(`${this.url}/system${path}`, {
       method,

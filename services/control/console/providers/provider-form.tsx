@@ -37,6 +37,8 @@ export function ProviderForm({ name: given, providers, onDone }: Props): VNode {
     setDraft(VENDORS[next] ?? { type: 'openai' });
   };
   const save = async (): Promise<void> => {
+    // A URL would drop such a name, and the request would reach another route.
+    if (/^\.{0,2}$/.test(name.trim())) throw new Error('Name it with lowercase letters, digits and dashes.');
     const api_key = key.trim() || undefined;
     if (before) return call('PATCH', address, { ...patchBetween(before, draft), api_key }).then(onDone);
     return call('POST', address, { ...draft, api_key }).then(onDone);
