@@ -167,6 +167,11 @@ describe('providers', () => {
     expect((await api('GET', '/router/providers/outside')).json.base_url).toBe(scene.node.url);
   });
 
+  test("nor does a vendor's usual key, however the address is given", async () => {
+    const added = await manage(scene.gateway, `providers add groq --set base_url=${scene.provider.url}/v1 --json`);
+    expect(JSON.parse(added)).not.toHaveProperty('key_env');
+  });
+
   test('one that a profile names cannot be deleted, and profiles.yaml keeps its comments', async () => {
     const auto = (fallback: string[]) => ({ profiles: { auto: { local_model: '*', fallback } } });
     expect((await api('PUT', '/router/profiles', auto(['second/big']))).json.sensitive_words).toEqual(['nightjar']);

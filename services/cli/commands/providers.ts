@@ -68,11 +68,12 @@ async function store(method: 'POST' | 'PATCH', name: string, flags: Flags, usual
 
 async function add(name: string, flags: Flags): Promise<void> {
   const vendor = own(VENDORS, name);
-  if (!vendor && !flags.baseUrl && flags.type !== 'anthropic') {
+  const hasUrl = flags.baseUrl || flags.set?.some((fields) => 'base_url' in fields);
+  if (!vendor && !hasUrl && flags.type !== 'anthropic') {
     throw new Error(`Give --base-url. A name alone is enough only for ${Object.keys(VENDORS).join(', ')}.`);
   }
   // The vendor's usual key must not go to another host.
-  await store('POST', name, flags, vendor && !flags.baseUrl ? vendor : { type: vendor?.type ?? 'openai' });
+  await store('POST', name, flags, vendor && !hasUrl ? vendor : { type: vendor?.type ?? 'openai' });
 }
 
 async function prices(
