@@ -12,7 +12,3 @@ export function internalClient(name: `@${string}`, daily_usd: number): Client {
 export function optimizerClient(config: Config): Client {
   return internalClient('@optimizer', config.optimizer?.daily_usd ?? DEFAULT_OPTIMIZER_USD);
 }
-
-export function internalClients(config: Config): Client[] {
-  return [optimizerClient(config)];
-}

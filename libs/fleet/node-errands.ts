@@ -47,7 +47,7 @@ export const NODE = {
   applyTuning: errand<string, ChangeView>('applyTuning'),
 };
 
-export const ADVICE_TIMEOUT_MS = 180_000;
+export const ADVICE_TIMEOUT_MS = 240_000;
 
 /** What a node asks of control, which has the budgets and the records. */
 export const ADVISE: Errand<{ route: string; prompt: string }, { answer: string; cost_usd: number }> = {

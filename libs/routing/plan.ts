@@ -1,6 +1,5 @@
 import type { Problem } from '../common/gateway-error.ts';
 import type { Config } from '../config/config.ts';
-import { internalClients } from '../config/internal-clients.ts';
 import type { Protocol } from '../protocol/types.ts';
 import { mayAskFor } from './allowed-models.ts';
 import type { Features } from './conditions.ts';
@@ -18,9 +17,7 @@ export interface Decision {
   features?: Features;
 }
 
-export const clientsOf = perConfig(
-  (config) => new Map([...config.clients, ...internalClients(config)].map((client) => [client.name, client])),
-);
+export const clientsOf = perConfig((config) => new Map(config.clients.map((client) => [client.name, client])));
 
 /** Vectors and scores from different models cannot be mixed, so no profile may choose the model for them. */
 const takesProfiles = (protocol: Protocol): boolean => protocol !== 'embeddings' && protocol !== 'other';

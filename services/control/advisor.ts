@@ -1,34 +1,24 @@
-import { randomUUID } from 'node:crypto';
 import { GatewayError } from '../../libs/common/gateway-error.ts';
 import { optimizerClient } from '../../libs/config/internal-clients.ts';
-import type { Job } from '../../libs/dispatch/types.ts';
+import { ownCall } from '../../libs/dispatch/own-call.ts';
 import { ADVICE_TIMEOUT_MS } from '../../libs/fleet/node-errands.ts';
 import type { Host } from '../../libs/host/host.ts';
 import { toUsd } from '../../libs/pricing/money.ts';
-import { readRequest } from '../../libs/protocol/request.ts';
 
 const MAX_TOKENS = 4096;
-const TOO_SLOW = new GatewayError({ status: 504, code: 'deadline_exceeded', message: 'The advisor took too long.' });
+const SLOT_WAIT_MS = 60_000;
 
-/** Puts the optimizer's question to a model, with the budgets and the records of any other call. */
+/** Puts the optimizer's question to a model. */
 export async function advise(host: Host, route: string, prompt: string): Promise<{ answer: string; cost_usd: number }> {
-  const config = host.fleet.link.config.required;
-  const body = { model: route, messages: [{ role: 'user', content: prompt }], max_tokens: MAX_TOKENS };
-  const patience = new AbortController();
-  const timer = setTimeout(() => patience.abort(TOO_SLOW), ADVICE_TIMEOUT_MS);
-  const job: Job = {
-    id: randomUUID(),
+  const { bytes, setback, attempts } = await ownCall(host, {
     class: 'live',
-    client: optimizerClient(config),
-    config,
-    hint: 'auto',
-    request: readRequest('chat', '/v1/chat/completions', {}, Buffer.from(JSON.stringify(body))),
-    startedAt: Date.now(),
-    deadline: Date.now() + ADVICE_TIMEOUT_MS,
-    signal: patience.signal,
-  };
-  const { bytes, setback, attempts } = await host.dispatcher().run(job, () => undefined);
-  clearTimeout(timer);
+    client: optimizerClient(host.fleet.link.config.required),
+    protocol: 'chat',
+    json: { model: route, messages: [{ role: 'user', content: prompt }], max_tokens: MAX_TOKENS },
+    waitMs: SLOT_WAIT_MS,
+    runMs: ADVICE_TIMEOUT_MS - SLOT_WAIT_MS,
+    signal: new AbortController().signal,
+  });
   if (setback) throw new GatewayError(setback.problem);
   return {
     answer: JSON.parse(String(bytes)).choices?.[0]?.message?.content ?? '',
