@@ -1,6 +1,6 @@
 import type { BatchView } from '../../control/routes/batches.ts';
-import { dollars, grouped } from '../manage/options.ts';
 import { SystemClient, type SystemFlags } from '../system/client.ts';
+import { dollars, grouped } from '../system/numbers.ts';
 import { show, table } from '../system/output.ts';
 
 function inWords(batches: readonly BatchView[]): string {

@@ -1,6 +1,6 @@
 import { addForecast, type Forecast } from '../../../libs/batch/forecast.ts';
 import { lineText } from '../../../libs/batch/line.ts';
-import { dollars, grouped } from '../manage/options.ts';
+import { dollars, grouped } from '../system/numbers.ts';
 import { show, table } from '../system/output.ts';
 import { type BatchFlags, openInput, termHeaders } from './flags.ts';
 import { openGateway } from './gateway.ts';

@@ -1,5 +1,5 @@
 import type { Progress } from '../../../libs/batch/views.ts';
-import { dollars, grouped } from '../manage/options.ts';
+import { dollars, grouped } from '../system/numbers.ts';
 import { printable } from '../system/output.ts';
 import { percent } from './summary.ts';
 

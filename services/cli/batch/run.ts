@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { lineText } from '../../../libs/batch/line.ts';
 import { ifMissing } from '../../../libs/common/if-missing.ts';
 import { writeWhole } from '../../../libs/common/write-whole.ts';
-import { dollars } from '../manage/options.ts';
+import { dollars } from '../system/numbers.ts';
 import { printable } from '../system/output.ts';
 import { type BatchFlags, openInput, termHeaders } from './flags.ts';
 import { type Gateway, openGateway } from './gateway.ts';

@@ -1,5 +1,5 @@
 import type { ResultNotes } from '../../../libs/batch/result.ts';
-import { dollars, grouped } from '../manage/options.ts';
+import { dollars, grouped } from '../system/numbers.ts';
 import { printable, table } from '../system/output.ts';
 
 const CAUSES = { kept: 100, shown: 3 };

@@ -1,8 +1,9 @@
 import { Command } from 'commander';
 import type { Budget } from '../../../libs/config/schemas/clients.ts';
 import { budgetLimit } from '../manage/budget-limit.ts';
-import { limitText, withAnswerOptions } from '../manage/options.ts';
+import { withAnswerOptions } from '../manage/options.ts';
 import { SystemClient, type SystemFlags } from '../system/client.ts';
+import { limitText } from '../system/numbers.ts';
 import { show } from '../system/output.ts';
 
 async function budget(flags: SystemFlags & { dailyUsd?: number; monthlyUsd?: number }): Promise<void> {

@@ -3,8 +3,9 @@ import type { Evidence } from '../../../libs/calibration/cells.ts';
 import type { Dial } from '../../../libs/calibration/dials.ts';
 import type { Proposal } from '../../../libs/calibration/proposals.ts';
 import type { Status, Summary } from '../../../libs/calibration/summary.ts';
-import { dollars, percent, withAnswerOptions } from '../manage/options.ts';
+import { withAnswerOptions } from '../manage/options.ts';
 import { SystemClient, type SystemFlags } from '../system/client.ts';
+import { dollars, percent } from '../system/numbers.ts';
 import { facts, show, table } from '../system/output.ts';
 
 const PATH = '/router/calibration';

@@ -2,8 +2,9 @@ import { Command, Option } from 'commander';
 import { type Fields, mergePatch } from '../../../libs/config-writer/merge-patch.ts';
 import type { ClientView } from '../../control/routes/clients.ts';
 import { budgetLimit } from '../manage/budget-limit.ts';
-import { amount, joined, limitText, names, setting, withAnswerOptions } from '../manage/options.ts';
-import { SystemClient, type SystemFlags, withSystemOptions, segment } from '../system/client.ts';
+import { amount, joined, names, setting, withAnswerOptions } from '../manage/options.ts';
+import { SystemClient, type SystemFlags, segment, withSystemOptions } from '../system/client.ts';
+import { limitText } from '../system/numbers.ts';
 import { show, table } from '../system/output.ts';
 
 interface Flags extends SystemFlags {

@@ -5,8 +5,9 @@ import type { CatalogModels } from '../../../libs/config/schemas/catalog.ts';
 import { VENDORS } from '../../../libs/config/vendors.ts';
 import type { Fields } from '../../../libs/config-writer/merge-patch.ts';
 import type { ProviderView } from '../../control/routes/providers.ts';
-import { dollars, grouped, joined, names, setting, withAnswerOptions } from '../manage/options.ts';
-import { SystemClient, type SystemFlags, withSystemOptions, segment } from '../system/client.ts';
+import { joined, names, setting, withAnswerOptions } from '../manage/options.ts';
+import { SystemClient, type SystemFlags, segment, withSystemOptions } from '../system/client.ts';
+import { dollars, grouped } from '../system/numbers.ts';
 import { show, table } from '../system/output.ts';
 
 interface Flags extends SystemFlags {

@@ -2,7 +2,7 @@ import { Command, InvalidArgumentError } from 'commander';
 import type { ReplayReport } from '../../../libs/calibration/replay.ts';
 import { replayLog } from '../../../libs/calibration/replay-log.ts';
 import { readSettings } from '../../../libs/config/settings.ts';
-import { dollars, grouped, percent } from '../manage/options.ts';
+import { dollars, grouped, percent } from '../system/numbers.ts';
 import { readConfig } from '../offline.ts';
 import { facts, show, table } from '../system/output.ts';
 

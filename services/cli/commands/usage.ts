@@ -1,8 +1,9 @@
 import { Command, Option } from 'commander';
 import { usageCsv } from '../../../libs/accounts/csv.ts';
 import type { Amounts, Usage } from '../../../libs/accounts/usage.ts';
-import { dollars, grouped, withAnswerOptions } from '../manage/options.ts';
+import { withAnswerOptions } from '../manage/options.ts';
 import { SystemClient, type SystemFlags } from '../system/client.ts';
+import { dollars, grouped } from '../system/numbers.ts';
 import { show, table } from '../system/output.ts';
 
 type Flags = SystemFlags &

@@ -1,7 +1,8 @@
 import { Command } from 'commander';
 import type { Decision } from '../../../libs/records/decision-log.ts';
-import { dollars, grouped, withAnswerOptions } from '../manage/options.ts';
+import { withAnswerOptions } from '../manage/options.ts';
 import { SystemClient, type SystemFlags, segment } from '../system/client.ts';
+import { dollars, grouped } from '../system/numbers.ts';
 import { facts, show, table } from '../system/output.ts';
 
 function costInWords({ cost_usd = 0, estimated, unpriced }: Decision): string {

@@ -1,6 +1,6 @@
 import type { Status } from '../../control/routes/status.ts';
+import { dollars, grouped, limitText } from '../system/numbers.ts';
 import { type Cell, facts, table } from '../system/output.ts';
-import { dollars, grouped, limitText } from './options.ts';
 
 const SHOWN_CLIENTS = 10;
 

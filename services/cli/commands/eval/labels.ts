@@ -9,8 +9,8 @@ import { cost } from '../../../../libs/pricing/cost.ts';
 import { toUsd } from '../../../../libs/pricing/money.ts';
 import { assumedFleet, dryRun } from '../../../../libs/routing/dry-run.ts';
 import type { TierDecision } from '../../../../libs/routing/tiers/types.ts';
-import { dollars, grouped, percent } from '../../manage/options.ts';
 import { readConfig, readRows, tierOf, withClassifier } from '../../offline.ts';
+import { dollars, grouped, percent } from '../../system/numbers.ts';
 import { facts, show, table } from '../../system/output.ts';
 
 const DEFAULT_OUTPUT_TOKENS = 500;

@@ -4,8 +4,8 @@ import type { Labels } from '../../../../libs/classify/labels.ts';
 import { readSettings } from '../../../../libs/config/settings.ts';
 import { crossValidate, type Evaluation, evaluate, scoreRows } from '../../../../libs/outcomes/evaluate.ts';
 import { LEAST_OUTCOMES, type OutcomeRow } from '../../../../libs/outcomes/scorer.ts';
-import { grouped, percent } from '../../manage/options.ts';
 import { readConfig, readRows, withClassifier } from '../../offline.ts';
+import { grouped, percent } from '../../system/numbers.ts';
 import { facts, show, table } from '../../system/output.ts';
 
 interface Flags {
