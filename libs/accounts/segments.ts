@@ -13,7 +13,7 @@ import { NEWLINE } from '../records/read-lines.ts';
 const ROTATE_BYTES = 50 * 2 ** 20;
 const ARCHIVED_NAME = /^([\dT-]+Z)_(\w+)(\.jsonl|\.index\.json)$/;
 
-export const archiveDir = (dataDir: string): string => join(dataDir, 'decisions');
+const archiveDir = (dataDir: string): string => join(dataDir, 'decisions');
 
 export interface Segment {
   id: string;

@@ -78,6 +78,12 @@ function parseListen(address: string): Settings['listen'] {
   return { host: host === '' ? '0.0.0.0' : (host ?? '127.0.0.1'), port: Number(port) };
 }
 
+/** Where a program on this machine reaches a listener. */
+export function urlOf({ host, port }: Settings['listen']): string {
+  const reached = ['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host;
+  return `http://${reached.includes(':') ? `[${reached}]` : reached}:${port}`;
+}
+
 function parseServerUrl(text: string): string {
   if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) {
     throw new Error('TURNOUT_LLAMA_SWAP_URL must be an http or https URL, such as http://127.0.0.1:9292.');

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { argumentFault } from '../../llama/plan/flag-names.ts';
 import { modelIdSchema, unsetIfEmpty } from './fields.ts';
 
-export const PRESETS = ['general', 'coding', 'agentic', 'writing'] as const;
-export const CACHE_TYPES = ['f32', 'f16', 'bf16', 'q8_0', 'q4_0', 'q4_1', 'iq4_nl', 'q5_0', 'q5_1'] as const;
+const PRESETS = ['general', 'coding', 'agentic', 'writing'] as const;
+const CACHE_TYPES = ['f32', 'f16', 'bf16', 'q8_0', 'q4_0', 'q4_1', 'iq4_nl', 'q5_0', 'q5_1'] as const;
 const TYPES_WITH_DRAFT = ['draft-simple', 'draft-eagle3', 'draft-dflash', 'draft-dspark'] as const;
 const NGRAM_TYPES = ['ngram-simple', 'ngram-map-k', 'ngram-map-k4v', 'ngram-mod', 'ngram-cache'] as const;
 

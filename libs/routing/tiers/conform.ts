@@ -1,6 +1,7 @@
 import type { Fault, FieldPath } from '../../config/issue.ts';
 import { own } from '../../config/own.ts';
 import { didYouMean } from '../../config/suggest.ts';
+import { isObject } from '../../protocol/json/values.ts';
 
 /** The part of JSON Schema that router.schema.json uses. */
 export interface Shape {
@@ -19,17 +20,13 @@ export interface Shape {
   additionalProperties?: Shape | boolean;
 }
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 const TYPES: Readonly<Record<string, [holds: (value: unknown) => boolean, noun: string, fix: string]>> = {
   string: [(value) => typeof value === 'string', 'text', 'write it in double quotes'],
   number: [Number.isFinite, 'a number', 'write digits, with no quotes or unit'],
   integer: [Number.isInteger, 'a whole number', 'write only digits'],
   boolean: [(value) => typeof value === 'boolean', 'true or false', 'write it with no quotes'],
   array: [Array.isArray, 'a list', 'put it in [ ]'],
-  object: [isRecord, 'a map of fields', 'put "name": value pairs in { }'],
+  object: [isObject, 'a map of fields', 'put "name": value pairs in { }'],
 };
 
 function objection(value: unknown, shape: Shape): [cause: string, fix: string] | undefined {
@@ -76,7 +73,7 @@ function conformFields(record: Record<string, unknown>, shape: Shape, faults: Fa
 export function conform(value: unknown, shape: Shape, faults: Fault[], path: FieldPath = []): unknown {
   const [cause, fix = ''] = objection(value, shape) ?? [];
   if (cause) faults.push({ path, cause, fix });
-  else if (isRecord(value)) return conformFields(value, shape, faults, path);
+  else if (isObject(value)) return conformFields(value, shape, faults, path);
   else if (Array.isArray(value))
     return value.map((item, at) => conform(item, shape.items ?? {}, faults, [...path, at]));
   return value;

@@ -3,8 +3,9 @@ import { type Fault, type FieldPath, shown } from '../../config/issue.ts';
 import { own } from '../../config/own.ts';
 import type { Spec } from '../../config/schemas/router.ts';
 import { didYouMean } from '../../config/suggest.ts';
+import { isObject } from '../../protocol/json/values.ts';
 import type { BayesModel } from './bayes.ts';
-import { conform, isRecord, type Shape } from './conform.ts';
+import { conform, type Shape } from './conform.ts';
 import type { Labelled } from './labelled.ts';
 import { compilePattern } from './pattern.ts';
 
@@ -22,14 +23,14 @@ export interface TierConfig {
 }
 
 function merge(base: unknown, overlay: unknown): unknown {
-  if (!isRecord(base) || !isRecord(overlay)) return overlay;
+  if (!isObject(base) || !isObject(overlay)) return overlay;
   const merged = Object.entries(overlay).map(([name, value]) => [name, merge(own(base, name), value)]);
   return { ...base, ...Object.fromEntries(merged) };
 }
 
 /** Maps merge and everything else is replaced, except that the overlay's rules go before the spec's. */
 export function withOverlay(spec: Spec, overlay: unknown): unknown {
-  if (!isRecord(overlay) || !Array.isArray(overlay.rules)) return merge(spec, overlay);
+  if (!isObject(overlay) || !Array.isArray(overlay.rules)) return merge(spec, overlay);
   return merge(spec, { ...overlay, rules: [...overlay.rules, ...spec.rules] });
 }
 

@@ -5,7 +5,7 @@ import { readKeyFile } from '../../../libs/config/folder.ts';
 import { readSettings } from '../../../libs/config/settings.ts';
 import { ROLES } from '../../../libs/fleet/advert.ts';
 import { asObject, asText, tryParse } from '../../../libs/protocol/json/values.ts';
-import { SystemClient } from '../system/client.ts';
+import { SystemClient, urlInEnvironment } from '../system/client.ts';
 
 const PROBE_MS = 3000;
 /** Running calls get this long after Ctrl-C. */
@@ -83,7 +83,7 @@ export async function openGateway(flags: GatewayFlags, sends: boolean): Promise<
   const { env } = process;
   const settings = readSettings(flags, env);
   const url = new SystemClient(flags).url.replace(/\/v1$/, '');
-  const named = Boolean(flags.url || env.TURNOUT_API_URL || env.SIBYL_API_URL);
+  const named = Boolean(flags.url || urlInEnvironment());
   const given = flags.keyFile ? await readKeyFile(flags.keyFile) : env.TURNOUT_CLIENT_KEY?.trim();
   if (flags.keyFile && !given) throw new Error(`There is no key in ${flags.keyFile}.`);
 

@@ -1,9 +1,7 @@
-import { existsSync } from 'node:fs';
 import { Command } from 'commander';
 import { addCommands } from '../add-commands.ts';
 
-export async function command(): Promise<Command> {
+export function command(): Promise<Command> {
   const parent = new Command('eval').description('measure a part of the routing on labelled data');
-  const folder = new URL('eval/', import.meta.url);
-  return existsSync(folder) ? addCommands(parent, folder, process.argv[3]) : parent;
+  return addCommands(parent, new URL('eval/', import.meta.url), process.argv[3]);
 }

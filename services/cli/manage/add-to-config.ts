@@ -5,7 +5,7 @@ import { type Additions, add } from '../../../libs/config-writer/additions.ts';
 import { ConfigWriter } from '../../../libs/config-writer/writer.ts';
 import { openDataFolder } from '../../../libs/records/format.ts';
 import { ensureFirstConfig } from '../../../libs/setup/first-config.ts';
-import { SystemClient, type SystemFlags } from '../system/client.ts';
+import { SystemClient, type SystemFlags, urlInEnvironment } from '../system/client.ts';
 
 export interface TargetFlags extends SystemFlags {
   config?: string;
@@ -20,10 +20,7 @@ export function withTargetOptions(command: Command): Command {
 
 /** These commands also serve before the first start, so they write the folder unless a System API is named. */
 export function localTarget(flags: TargetFlags): Settings | undefined {
-  const { env } = process;
-  return flags.url || (!flags.config && (env.TURNOUT_API_URL || env.SIBYL_API_URL))
-    ? undefined
-    : readSettings(flags, env);
+  return flags.url || (!flags.config && urlInEnvironment()) ? undefined : readSettings(flags, process.env);
 }
 
 /** `kept` names what was already there, and stays. */

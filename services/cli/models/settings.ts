@@ -13,7 +13,7 @@ function notes({ issues, applying }: ModelsView): string[] {
   return [...issues.map((issue) => `Issue: ${issue}`), ...waiting];
 }
 
-export function modelsInWords(view: ModelsView): string {
+function modelsInWords(view: ModelsView): string {
   const rows = view.models.map(({ id, state, bytes, context, slots, gpus, fit }) => [
     ...[id, state, formatSize(bytes), context, slots],
     ...[gpus && (gpus.join() || 'cpu'), fit && `${fit.type_k}/${fit.type_v}`],

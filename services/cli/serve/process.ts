@@ -1,6 +1,6 @@
 import type { AddressInfo } from 'node:net';
 import type { FastifyInstance } from 'fastify';
-import type { Settings } from '../../../libs/config/settings.ts';
+import { type Settings, urlOf } from '../../../libs/config/settings.ts';
 import { Dispatcher } from '../../../libs/dispatch/dispatcher.ts';
 import { ROLES, type Role } from '../../../libs/fleet/advert.ts';
 import { Fleet } from '../../../libs/fleet/fleet.ts';
@@ -36,8 +36,7 @@ async function listen(listener: FastifyInstance, { host, port }: Settings['liste
   await listener.listen({ host, port, backlog: 4096 }).catch((error) => {
     throw new Error(`Cannot listen on ${host}:${port} (${error.code}). Choose another address with --listen.`);
   });
-  const shown = ['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host;
-  return `http://${shown.includes(':') ? `[${shown}]` : shown}:${(listener.server.address() as AddressInfo).port}`;
+  return urlOf({ host, port: (listener.server.address() as AddressInfo).port });
 }
 
 /** The fleet as this process sees it. All processes show the same, unless one is cut off. */

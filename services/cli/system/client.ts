@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { readKeyFile } from '../../../libs/config/folder.ts';
-import { readSettings } from '../../../libs/config/settings.ts';
+import { readSettings, urlOf } from '../../../libs/config/settings.ts';
 
 const TIMEOUT_MS = 120_000;
 
@@ -9,6 +9,8 @@ export interface SystemFlags {
   data?: string;
   json?: boolean;
 }
+
+export const urlInEnvironment = (): string | undefined => process.env.TURNOUT_API_URL || process.env.SIBYL_API_URL;
 
 /** Adds the options that say where the System API is. */
 export function withSystemOptions(command: Command): Command {
@@ -30,11 +32,8 @@ export class SystemClient {
   readonly #keyFile: string;
 
   constructor({ url, data }: SystemFlags) {
-    const { env } = process;
-    const { listen, keyFiles } = readSettings({ data }, env);
-    const host = ['0.0.0.0', '::'].includes(listen.host) ? '127.0.0.1' : listen.host;
-    const listening = `${host.includes(':') ? `[${host}]` : host}:${listen.port}`;
-    const given = url || env.TURNOUT_API_URL || env.SIBYL_API_URL || listening;
+    const { listen, keyFiles } = readSettings({ data }, process.env);
+    const given = url || urlInEnvironment() || urlOf(listen);
     this.url = (given.includes('://') ? given : `http://${given}`).replace(/(\/system)?\/*$/, '');
     this.#keyFile = keyFiles.admin;
   }

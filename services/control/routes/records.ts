@@ -13,7 +13,7 @@ const optionalText = z.string().max(300).optional();
 const daySchema = z.iso.date('write a day as YYYY-MM-DD');
 const timeSchema = z.union([z.iso.datetime({ offset: true }), daySchema], 'write a time as 2027-01-31T08:00:00Z');
 
-export const amountsSchema = z.object(Object.fromEntries(Object.keys(amountsOf({})).map((name) => [name, z.number()])));
+const amountsSchema = z.object(Object.fromEntries(Object.keys(amountsOf({})).map((name) => [name, z.number()])));
 
 const usageQuery = z.strictObject({
   by: z
