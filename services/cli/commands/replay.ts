@@ -2,8 +2,8 @@ import { Command, InvalidArgumentError } from 'commander';
 import type { ReplayReport } from '../../../libs/calibration/replay.ts';
 import { replayLog } from '../../../libs/calibration/replay-log.ts';
 import { readSettings } from '../../../libs/config/settings.ts';
-import { dollars, grouped, percent } from '../system/numbers.ts';
 import { readConfig } from '../offline.ts';
+import { dollars, grouped, percent } from '../system/numbers.ts';
 import { facts, show, table } from '../system/output.ts';
 
 interface Flags {
@@ -14,7 +14,10 @@ interface Flags {
 }
 
 function time(text: string): string {
-  if (/^\d{4}-\d\d-\d\d(T.+)?$/.test(text) && !Number.isNaN(Date.parse(text))) return text;
+  if (/^\d{4}-\d\d-\d\d(T.+)?$/.test(text) && !Number.isNaN(Date.parse(text))) {
+    // JavaScript takes a time without a zone for local time.
+    return text.replace(/T[\d:.]+$/, '$&Z');
+  }
   throw new InvalidArgumentError('Write a day as YYYY-MM-DD, or a time as 2027-01-31T08:00:00Z.');
 }
 
