@@ -23,6 +23,11 @@ describe('defaults', () => {
     expect(config.calibration).toMatchObject({ sample_rate: 0.02, daily_usd: 1, keep_days: 14, max_samples: 2000 });
   });
 
+  test('a sensitive word loses the invisible characters around it, and keeps a space that was meant', () => {
+    const config = load({ 'profiles.yaml': 'sensitive_words: [nightjar\u00a0, \u200eblue bird\u200b, " ace "]' });
+    expect(config.sensitive_words).toEqual(['nightjar', 'blue bird', ' ace ']);
+  });
+
   test('zero and empty mean what they mean to Sibyl', () => {
     const config = load({
       'clients.yaml': 'clients: [{name: default, policy: hybrid, budget: {daily_usd: 0, monthly_usd: 3}}]',

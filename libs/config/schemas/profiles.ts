@@ -102,9 +102,14 @@ const fingerprintSchema = z
   .regex(/^[0-9a-fA-F]{16}$/, 'give the 16 hex digits of the fingerprint that the refusal showed, not the secret')
   .toLowerCase();
 
+/** Copying a word from a page often brings an invisible character along, with which it would match nothing. */
+const sensitiveWordSchema = wordsSchema.overwrite(
+  (word) => word.replace(/^[\p{Cf}\u00a0]+|[\p{Cf}\u00a0]+$/gu, '') || word,
+);
+
 export const profilesFileSchema = z.strictObject({
   sensitive_words: z
-    .array(wordsSchema)
+    .array(sensitiveWordSchema)
     .default([])
     .describe('Words that make a request sensitive, in any case, beside the built-in secret detectors.'),
   allowed_secrets: z
