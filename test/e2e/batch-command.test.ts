@@ -145,3 +145,11 @@ test('the operator pauses any batch, and an edit after Ctrl-C loses no answer an
   const [second, first] = (await gateway.openai().batches.list()).data as any[];
   expect(second.turnout.max_usd).toBeCloseTo(1 - first.turnout.cost_usd, 9);
 });
+
+test('a trial that its budget stops is a failure', async () => {
+  const { run } = await job('stopped', jsonl(prompts(3)));
+  const { code, out, err } = await run('--model', 'acme/big', '--limit', '2', '--max-usd', '0.000001');
+  expect(err).toContain('Stopped.');
+  expect(out).not.toContain('--limit');
+  expect(code).toBe(1);
+});

@@ -128,8 +128,9 @@ export async function runBatch(path: string, flags: RunFlags): Promise<number> {
   try {
     const summary = await run.run(JSON.stringify([digest, termHeaders(flags), flags.limit, flags.retryFailed]));
     if (run.deadEnd) console.error(printable(`Stopped. ${run.deadEnd}`));
-    console.log(summary.text(flags.output, flags.limit !== undefined));
-    return summary.failed > 0 || (summary.missing > 0 && flags.limit === undefined && !flags.retryFailed) ? 1 : 0;
+    console.log(summary.text(flags.output, flags.limit !== undefined && !run.deadEnd));
+    const leftOnPurpose = !run.deadEnd && (flags.limit !== undefined || flags.retryFailed);
+    return summary.failed > 0 || (summary.missing > 0 && !leftOnPurpose) ? 1 : 0;
   } catch (error) {
     if (!interruption.signal.aborted) throw error;
     await run.current?.order('pause');

@@ -52,7 +52,7 @@ export class Summary {
       ...causes.map(([cause, count]) => `${grouped(count)} failed with: ${cause.slice(0, 300)}`),
       this.failed > 0 && 'Add --retry-failed to send the failed lines again.',
       this.missing > 0 &&
-        `${grouped(this.missing)} lines have no result yet. Run again${limited ? ', without --limit,' : ''} to send them.`,
+        `Lines with no result yet: ${grouped(this.missing)}. Run again${limited ? ', without --limit,' : ''} to send them.`,
       this.oldPaths.length > 0 &&
         `Answers to requests that are not in the input are kept as ${this.oldPaths.join(' and ')}.`,
     ];
