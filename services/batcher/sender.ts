@@ -147,15 +147,16 @@ export class Sender {
 
   async #send(flight: Flight, bytes: Buffer): Promise<void> {
     const { host, lines, yard, finish } = this.#parts;
-    const { line, track, signal } = flight;
+    const { line, signal } = flight;
     const parsed = isLarge(bytes) ? await checkLargeLine(bytes, lines.spec) : lines.parse(bytes);
     const job = lines.job(line, parsed, yard.config, signal);
     job.sharedTokens = lines.index.sharedTokens[line];
     job.onStart = () => {
       flight.started = true;
     };
-    const plan = await yard.plan(line, job, track);
+    const plan = await yard.plan(line, job, flight.track, (home) => this.#switch(flight, home));
     if (!plan) return;
+    const { track } = flight;
     const outcome = await host.dispatcher().run(job, () => undefined, plan);
     const { setback } = outcome;
     const result = resultOf(parsed.customId, job, outcome);
@@ -167,6 +168,16 @@ export class Sender {
     // A line's own fault shows that its route works.
     else if (triesFor(setback) === 1) track.trouble = undefined;
     finish(line, track, result);
+  }
+
+  /** A line that would be the next to leave its new track need not be read and planned again. */
+  #switch(flight: Flight, home: Track): boolean {
+    if (this.#halted || home.queued > 0 || this.#room(home) <= 0) return false;
+    flight.track.flying--;
+    flight.track = home;
+    home.flying++;
+    this.pump();
+    return true;
   }
 
   #isLastTry(line: number, setback: Setback): boolean {

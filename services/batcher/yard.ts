@@ -86,10 +86,10 @@ export class Yard {
   }
 
   /**
-   * Plans a line that has left `from`. Returns the plan if the line belongs there or is refused. Otherwise the line
-   * has been put where it belongs.
+   * Plans a line that has left `from`. Returns the plan if the line belongs there, is refused, or `goesOn` at once as
+   * a line of its own track. Otherwise the line has been put where it belongs.
    */
-  async plan(line: number, job: Job, from: Track): Promise<Plan | undefined> {
+  async plan(line: number, job: Job, from: Track, goesOn?: (home: Track) => boolean): Promise<Plan | undefined> {
     const lines = this.#lines;
     const planned = await this.#host.dispatcher().planLine(job, lines.knownOf(line), (nanos) => lines.owe(line, nanos));
     lines.keepKnown(line, knownFrom(planned));
@@ -106,10 +106,11 @@ export class Yard {
     if (!route?.provider) lines.keepLocal(line);
     if ('wait' in plan) this.hold(home, plan.wait);
     else if (home === from) return plan;
+    if (home !== from) from.progressed();
+    if (!('wait' in plan) && !from.named && goesOn?.(home)) return plan;
     if (lines.stays[line] && route) home.pushFirst(line);
     else home.push(line);
     if (from.named) from.moveAllTo(home);
-    if (home !== from) from.progressed();
     return undefined;
   }
 
