@@ -10,11 +10,16 @@ export const HEAP_ENV = {
   NODE_OPTIONS: `--expose-gc --import ${pathToFileURL(packagePath('test/support/heap-on-signal.mjs'))}`,
 };
 
-export async function retainedBytes(process: TurnoutProcess): Promise<number> {
+async function ask(process: TurnoutProcess, signal: NodeJS.Signals, answer: RegExp): Promise<number> {
   const from = process.lines.length;
-  process.signal('SIGUSR2');
-  return Number((await process.logged(/^retains (\d+) bytes/, from))[1]);
+  process.signal(signal);
+  return Number((await process.logged(answer, from))[1]);
 }
+
+export const retainedBytes = (process: TurnoutProcess) => ask(process, 'SIGUSR2', /^retains (\d+) bytes/);
+export const retainedBufferBytes = (process: TurnoutProcess) => ask(process, 'SIGUSR2', /(\d+) of them in buffers/);
+/** How many of the turns below still have a part of their prompt in the heap. */
+export const retainedTurns = (process: TurnoutProcess) => ask(process, 'SIGHUP', /^retains text of (\d+) turns/);
 
 /** A turn of an agent that shares nothing with any other: a new session, prefix and 20 KB tool result. */
 function turn(n: number) {
