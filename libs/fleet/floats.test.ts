@@ -8,8 +8,9 @@ const ASK: Ask = { meters: metersOf(100_000), least: 10, most: 10 };
 
 /** Floats whose account has just had a call end and another begin. */
 function inUse(ask = ASK) {
-  const books = { held: 0 };
-  const floats = new Floats((_, nanos) => {
+  const books = { held: 0, forBatches: 0 };
+  const floats = new Floats((_, nanos, forBatch) => {
+    if (forBatch) books.forBatches += nanos;
     books.held += nanos;
   });
   floats.refill(ask, 7, 1000);
@@ -44,7 +45,7 @@ test('is given back when it is idle, and when Redis finds the budget no longer a
   expect(tight.floats.draw(ASK, 1004)).toBe(false);
 });
 
-test('is not drawn on after a silence of Redis, under a changed budget, or for a batch', () => {
+test('is not drawn on after a silence of Redis, under a changed budget, or for a batch, which has its own', () => {
   const { floats } = funded();
   expect(floats.draw({ ...ASK, meters: metersOf(50_000) }, 1003)).toBe(false);
   expect(floats.draw({ ...ASK, share: 0.5 }, 1003)).toBe(false);
@@ -53,4 +54,24 @@ test('is not drawn on after a silence of Redis, under a changed budget, or for a
 
 test('is never asked for where it would be more than a hundredth of a budget', () => {
   expect(inUse({ ...ASK, meters: metersOf(3999) }).floats.review(1002)).toEqual([]);
+});
+
+test('doubles each time that it has run dry, up to a hundredth of a budget', () => {
+  const { floats } = funded();
+  const sizes = Array.from({ length: 6 }, () => {
+    while (floats.draw(ASK, 1003));
+    const [topUp] = floats.review(1003);
+    topUp?.decided({ kind: 'held', nanos: topUp.ask.most }, 1003);
+    return topUp?.ask.most;
+  });
+  expect(sizes).toEqual([40, 80, 160, 320, 640, 1000]);
+});
+
+test("a batch's float is asked for and booked as a part of the batches' share", () => {
+  const { floats, books } = inUse({ ...ASK, share: 0.5 });
+  const [topUp] = floats.review(1002);
+  expect(topUp?.ask).toMatchObject({ most: 40, share: 0.5 });
+  topUp?.decided({ kind: 'held', nanos: 40 }, 1002);
+  expect(books).toEqual({ held: 40, forBatches: 40 });
+  expect(floats.draw(ASK, 1003)).toBe(false);
 });

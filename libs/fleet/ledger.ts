@@ -40,7 +40,7 @@ export class Ledger {
   readonly #journal: LineWriter<JournalEntry>;
   readonly #positions = new Map<string, Position>();
   readonly #queue = new HoldQueue();
-  readonly #floats = new Floats((meters, held) => this.#book(meters, 0, held, false));
+  readonly #floats = new Floats((meters, held, forBatch) => this.#book(meters, 0, held, forBatch));
   readonly #syncs: Routine;
   readonly #upkeep: Routine;
   #changed = new Set<string>();
