@@ -7,3 +7,16 @@ test.each(['body', 'params'])('the request in `%s` keeps its bytes, whatever sur
   const { customId, request } = checkLine(Buffer.from(text), { endpoint: '/v1/chat/completions', headers: {} });
   expect([customId, request.body.toString()]).toEqual(['née', body]);
 });
+
+test.each([
+  ['{"custom_id": "a", "body": {"model": "auto", "messages": [}}', 'invalid_json_line'],
+  ['{"custom_id": "a", "body": {"model": "auto"} "url": null}', 'invalid_json_line'],
+  ['{"custom_id": 7, "body": {"model": auto}}', 'invalid_json_line'],
+  ['{"custom_id": "a", "body": {"model": "auto"}, "body": {}}', 'duplicate_key'],
+  ['{"custom_id": "a", "body": "{}"}', 'missing_required_parameter'],
+  ['{"custom_id": "a", "body": {"model": "auto"}}', 'invalid_request'],
+])('%s is refused as %s', (text, code) => {
+  expect(() => checkLine(Buffer.from(text), { endpoint: '/v1/chat/completions', headers: {} })).toThrow(
+    expect.objectContaining({ problem: expect.objectContaining({ code }) }),
+  );
+});

@@ -1,8 +1,8 @@
 import { GatewayError } from '../common/gateway-error.ts';
 import { ENDPOINTS } from '../protocol/endpoints.ts';
-import { bodyText, parseBody } from '../protocol/json/body.ts';
+import { bodyText, MAX_TOP_LEVEL_FIELDS, parseBody } from '../protocol/json/body.ts';
 import { type Member, members } from '../protocol/json/scan.ts';
-import { isObject, isSet, type JsonObject } from '../protocol/json/values.ts';
+import { isSet, type JsonObject } from '../protocol/json/values.ts';
 import { readRequest } from '../protocol/request.ts';
 import type { ClientRequest, Protocol } from '../protocol/types.ts';
 import type { Spec } from './types.ts';
@@ -11,7 +11,8 @@ export const MAX_LINES = 1_000_000;
 export const MAX_FILE_BYTES = 4 * 2 ** 30;
 export const MAX_LINE_BYTES = 64 * 2 ** 20;
 const MAX_ID_CHARS = 512;
-const [OPENING, CLOSING, BRACKET] = [0x7b, 0x7d, 0x5b];
+const [SPACE, OPENING, BRACKET] = [0x20, 0x7b, 0x5b];
+const EMPTY_OBJECT = Buffer.from('{}');
 
 /** As a batch's endpoint, this lets each line name its own. */
 export const ANY_ENDPOINT = 'any';
@@ -45,20 +46,30 @@ export function customIdOf(bytes: Buffer): string {
   return JSON.parse(fieldsOf(bytes.toString()).get('custom_id') as string);
 }
 
-/** Reads a line that has passed `checkLine`. Its request's body is a part of `bytes`, not a copy. */
-export function readLine(bytes: Buffer, { endpoint, headers }: LineTerms): Line {
+/** Where a line's fields stand, and its request. */
+function layoutOf(bytes: Buffer): { fields: Member[]; body: Buffer | undefined } {
   // As Latin-1, a character is a byte.
-  const fields = members(bytes.toString('latin1'));
-  const field = (name: string): Member | undefined => fields.find(({ key }) => key === name);
-  const text = (member: Member): string => JSON.parse(bytes.toString('utf8', member.valueStart, member.end));
-  const named = field('url');
-  const url = (named && text(named)) ?? endpoint;
-  const { valueStart, end } = (field('body') ?? field('params')) as Member;
-  const body = bytes.subarray(bytes.indexOf(OPENING, valueStart), bytes.lastIndexOf(CLOSING, end - 1) + 1);
-  return {
-    customId: text(field('custom_id') as Member),
-    request: readRequest(ENDPOINTS.get(url) as Protocol, url, headers, body),
+  const fields = members(bytes.toString('latin1'), MAX_TOP_LEVEL_FIELDS);
+  const request = fields.find(({ key }) => key === 'body') ?? fields.find(({ key }) => key === 'params');
+  if (!request) return { fields, body: undefined };
+  let { valueStart: start, end } = request;
+  while ((bytes[start] as number) <= SPACE && start < end) start++;
+  while ((bytes[end - 1] as number) <= SPACE && start < end) end--;
+  return { fields, body: bytes[start] === OPENING ? bytes.subarray(start, end) : undefined };
+}
+
+const requestAt = (url: string, { headers }: LineTerms, body: Buffer): ClientRequest =>
+  readRequest(ENDPOINTS.get(url) as Protocol, url, headers, body);
+
+/** Reads a line that has passed `checkLine`. Its request's body is a part of `bytes`, not a copy. */
+export function readLine(bytes: Buffer, terms: LineTerms): Line {
+  const { fields, body } = layoutOf(bytes);
+  const text = (name: string): string | undefined => {
+    const field = fields.find(({ key }) => key === name);
+    return field && JSON.parse(bytes.toString('utf8', field.valueStart, field.end));
   };
+  const request = requestAt(text('url') ?? terms.endpoint, terms, body as Buffer);
+  return { customId: text('custom_id') as string, request };
 }
 
 /** Throws a `GatewayError` unless the bytes are one JSON object. */
@@ -79,7 +90,22 @@ export function parseLine(bytes: Buffer): { text: string; json: JsonObject } {
 
 /** Throws a `GatewayError` that names the line's fault. */
 export function checkLine(bytes: Buffer, terms: LineTerms): Line {
-  const { json } = parseLine(bytes);
+  if (bytes.length > MAX_LINE_BYTES) parseLine(bytes);
+  try {
+    return checkInTwo(bytes, terms);
+  } catch (error) {
+    // Only the whole line gives a fault in its JSON the true position.
+    parseLine(bytes);
+    throw error;
+  }
+}
+
+/** The request is most of a line, and is parsed once: as a request, and not with the fields around it. */
+function checkInTwo(bytes: Buffer, terms: LineTerms): Line {
+  const { body } = layoutOf(bytes);
+  const start = body ? body.byteOffset - bytes.byteOffset : 0;
+  const around = body && Buffer.concat([bytes.subarray(0, start), EMPTY_OBJECT, bytes.subarray(start + body.length)]);
+  const { json } = parseLine(around ?? bytes);
   const { custom_id: id, method, url } = json;
   if (typeof id !== 'string' || id === '' || id.length > MAX_ID_CHARS) {
     refuse('invalid_custom_id', `\`custom_id\` must be a text of 1 to ${MAX_ID_CHARS} characters.`, 'custom_id');
@@ -92,12 +118,12 @@ export function checkLine(bytes: Buffer, terms: LineTerms): Line {
   } else if (terms.endpoint !== ANY_ENDPOINT && isSet(url) && url !== terms.endpoint) {
     refuse('mismatched_endpoint', `\`url\` must be the batch's endpoint, ${terms.endpoint}.`, 'url');
   }
-  if (!isObject('body' in json ? json.body : json.params)) {
+  if (!body) {
     const field = terms.endpoint === '/v1/messages' && !isSet(url) ? 'params' : 'body';
     refuse('missing_required_parameter', `\`${field}\` must be the request, as a JSON object.`, field);
   }
-  const line = readLine(bytes, terms);
-  if (line.request.facts.stream)
+  const request = requestAt((url as string | undefined) ?? terms.endpoint, terms, body);
+  if (request.facts.stream)
     refuse('streaming_unsupported', 'A batch or a background response cannot stream. Remove `stream`.', 'stream');
-  return line;
+  return { customId: id, request };
 }

@@ -47,14 +47,14 @@ export function valueEnd(text: string, start: number): number {
   return text.length;
 }
 
-/** The top-level fields of a valid JSON object, as written. */
-export function members(text: string): Member[] {
+/** The top-level fields of a valid JSON object, as written, up to `most` of them. */
+export function members(text: string, most = Infinity): Member[] {
   const found: Member[] = [];
   let start = text.indexOf('{') + 1;
   for (let keyStart = text.indexOf('"', start); keyStart >= 0; keyStart = text.indexOf('"', start)) {
     const keyEnd = closingQuote(text, keyStart);
     const valueStart = text.indexOf(':', keyEnd) + 1;
-    if (valueStart === 0) break;
+    if (valueStart === 0 || found.length === most) break;
     const end = valueEnd(text, valueStart);
     found.push({ key: stringAt(text, keyStart, keyEnd), start, valueStart, end });
     start = end + 1;
