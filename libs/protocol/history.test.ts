@@ -162,3 +162,13 @@ test('a message that comes once is not kept, and the memory for those that repea
   for (let number = 1; number < 100; number++) read(number);
   expect(read(0)).not.toBe(second);
 });
+
+test('a body has one checksum, whatever is remembered of it, and a change anywhere gives another', () => {
+  const history = new History(2 ** 20, 0);
+  const messages = [1, 2, 3].map((number) => ({ content: `${number} ${WORDS[0]}` }));
+  const text = JSON.stringify({ seed: 1, messages: [messages[0], { content: '4' }, ...messages.slice(1)], n: 5 });
+  const checksumOf = (body: string) => history.parse(Buffer.from(body)).checksum;
+  expect(new Set([text, text, text].map(checksumOf)).size).toBe(1);
+  const changed = [...text.matchAll(/\d/g)].map(({ index }) => `${text.slice(0, index)}9${text.slice(index + 1)}`);
+  expect(new Set([text, ...changed].map(checksumOf)).size).toBe(7);
+});

@@ -11,11 +11,12 @@ const BULKY = ['messages', 'input', 'prompt', 'documents'];
 export type Outline = Omit<ClientRequest, 'body'>;
 
 export function outlineOf(request: ClientRequest): Outline {
-  const { path, headers, members, json, facts, conversation } = request;
+  const { path, headers, checksum, members, json, facts, conversation } = request;
   const emptied = BULKY.filter((field) => field in json).map((field) => [field, null]);
   return {
     path,
     headers,
+    checksum,
     members,
     facts,
     json: { ...json, ...Object.fromEntries(emptied) },

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { Note } from '../common/note.ts';
-import { inputText, mediaUrl, type Part, type Tool, withoutBillingLine } from './conversation.ts';
+import { inputText, mediaUrl, type Part, type Tool, type Turn, withoutBillingLine } from './conversation.ts';
 import { estimateTokens } from './facts.ts';
 import type { CachePoint, ClientRequest } from './types.ts';
 
@@ -83,11 +83,12 @@ const START: Position = { hash: '', bytes: 0, otherBytes: 0, steps: 0, nextStepB
 const THROUGH_PART = new Note<Stretch>();
 const THROUGH_TOOLS = new Note<{ tools: Tool[]; stretch: Stretch }>();
 
+const samePlace = (a: Position, b: Position): boolean =>
+  a === b || (a.hash === b.hash && a.otherBytes === b.otherBytes);
+
 function throughPart(from: Position, opening: string, part: Part): Stretch {
   const known = THROUGH_PART.get(part);
-  if (known?.from.hash === from.hash && known.from.otherBytes === from.otherBytes && known.opening === opening) {
-    return known;
-  }
+  if (known?.opening === opening && samePlace(known.from, from)) return known;
   const text = partText(part);
   if (text === '' && part.type !== 'result') return { from, opening, steps: [], end: from };
   const stretch = walk(from, opening, text, plainBytes(part));
@@ -110,16 +111,17 @@ function throughTools({ json, conversation: { tools } }: ClientRequest): Stretch
 }
 
 /** The prompt in the order in which caches see it: the tools, then each part of each message. */
-function stretches(request: ClientRequest): [Stretch, CachePoint][] {
+function stretches(request: ClientRequest): { stretch: Stretch; turn: number; index: number }[] {
   const { tools, turns } = request.conversation;
-  const all: [Stretch, CachePoint][] = tools.length > 0 ? [[throughTools(request), 'tools']] : [];
-  let position = all[0]?.[0].end ?? START;
-  for (const [turn, { role, parts }] of turns.entries()) {
+  const all = tools.length > 0 ? [{ stretch: throughTools(request), turn: -1, index: 0 }] : [];
+  let position = all[0]?.stretch.end ?? START;
+  for (let turn = 0; turn < turns.length; turn++) {
+    const { role, parts } = turns[turn] as Turn;
     let opening = OPENINGS[role];
-    for (const [index, part] of parts.entries()) {
-      const stretch = throughPart(position, opening, part);
+    for (let index = 0; index < parts.length; index++) {
+      const stretch = throughPart(position, opening, parts[index] as Part);
       if (stretch.end === stretch.from) continue;
-      all.push([stretch, [turn, index]]);
+      all.push({ stretch, turn, index });
       position = stretch.end;
       opening = '';
     }
@@ -136,11 +138,11 @@ export function prefixHashes(request: ClientRequest): PrefixHash[] {
   if (request.derived) return request.derived.prefixes;
   const hashes: PrefixHash[] = [];
   const all = stretches(request);
-  for (const [index, [{ steps, end, blank }, point]] of all.entries()) {
+  all.forEach(({ stretch: { steps, end, blank }, turn, index }, at) => {
     for (const step of steps) hashes.push(hashAt(step));
-    if (index < FIRST_BOUNDARIES || index >= all.length - LAST_BOUNDARIES) {
-      hashes.push(hashAt(end, blank ? undefined : point));
-    }
-  }
+    if (at >= FIRST_BOUNDARIES && at < all.length - LAST_BOUNDARIES) return;
+    const point: CachePoint = turn < 0 ? 'tools' : [turn, index];
+    hashes.push(hashAt(end, blank ? undefined : point));
+  });
   return hashes;
 }

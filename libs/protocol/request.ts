@@ -30,7 +30,7 @@ export function readRequest(
   body: Buffer,
   history = SHARED_HISTORY,
 ): ClientRequest {
-  const { json, members } = history.parse(body);
+  const { json, members, checksum } = history.parse(body);
   const { model } = json;
   if (typeof model !== 'string' || model === '' || model.length > MAX_MODEL_LENGTH) {
     field.invalid('model', `a model's name of up to ${MAX_MODEL_LENGTH} characters, such as "auto"`);
@@ -43,5 +43,5 @@ export function readRequest(
   const toolBytes = tools ? tools.end - tools.valueStart : 0;
   const surcharge = findSurcharge(json, conversation);
   const facts = { protocol, model, stream, surcharge, ...conversationFacts(conversation, body.length, toolBytes) };
-  return { path, headers: forwardedHeaders(headers), body, members, json, facts, conversation };
+  return { path, headers: forwardedHeaders(headers), body, checksum, members, json, facts, conversation };
 }

@@ -55,6 +55,8 @@ export interface ClientRequest {
   /** The client's headers that an upstream may need. Never a credential. */
   headers: Readonly<Record<string, string>>;
   body: Buffer;
+  /** Equal for equal bodies, and seldom for others. */
+  checksum: number;
   /** Where the top-level fields stand in `body`. */
   members: readonly Member[];
   /** Its messages and tools may be shared with other requests. */

@@ -40,8 +40,17 @@ type Found = readonly [hash: PrefixHash, prefix: Prefix];
 const onRoute = (prefixes: readonly Prefix[] | undefined, route: string): Prefix | undefined =>
   prefixes?.find((prefix) => prefix.route === route);
 
+/** A prefix has no more tokens than a whole prompt that began with it, and its text was held at a token a byte. */
+function spared(known: readonly Found[]): number {
+  let most = 0;
+  for (const [{ textBytes }, { countedTokens = Infinity }] of known) most = Math.max(most, textBytes - countedTokens);
+  return most;
+}
+
 /** What a claim would do with the provider's cache, were it sent now. */
 interface Intent {
+  /** All that is known of its prompt. */
+  known: Found[];
   /** Of all that it reads and writes. */
   prefixes: Prefix[];
   ttl: CacheMarks['ttl'];
@@ -83,8 +92,8 @@ export class PromptCaches {
 
   take(claim: Claim, now: number): Grant {
     if (!claim.prefixes) return {};
-    const sparedTokens = this.#spared(claim);
     const intent = this.#intent(claim, now);
+    const sparedTokens = spared(intent.known);
     this.#sent.set(claim.id, intent);
     const { points, ttl } = intent;
     const writes = claim.caching ? intent.prefixes.filter((prefix) => prefix.cachedUntil <= now && !prefix.writer) : [];
@@ -111,13 +120,13 @@ export class PromptCaches {
     for (const prefix of intent.prefixes) if (prefix.writer === claim.id) prefix.writer = undefined;
     if (!usage) return;
 
-    for (const [, prefix] of claim.countable ? this.#found(claim) : []) {
+    for (const [, prefix] of claim.countable ? intent.known : []) {
       prefix.countedTokens = Math.min(prefix.countedTokens ?? Infinity, promptTokensOf(usage));
     }
     if (intent.points.length === 0) return;
     const written = usage.cacheWrite + usage.cacheWriteLong;
     if (written + usage.cacheRead === 0) {
-      const found = this.#found(claim).map(([, prefix]) => prefix);
+      const found = intent.known.map(([, prefix]) => prefix);
       const tooShort = found.slice(0, found.indexOf(intent.prefixes.at(-1) as Prefix) + 1);
       for (const prefix of tooShort) Object.assign(prefix, { ignored: true, cachedUntil: 0 });
     }
@@ -152,12 +161,6 @@ export class PromptCaches {
     return found;
   }
 
-  /** A prefix has no more tokens than a whole prompt that began with it, and its text was held at a token a byte. */
-  #spared(claim: Claim): number {
-    const savings = this.#found(claim).map(([{ textBytes }, prefix]) => textBytes - (prefix.countedTokens ?? Infinity));
-    return Math.max(0, ...savings);
-  }
-
   /** Where a prefix that came twice has seldom come again, it must come three times. */
   #timesToRepeat(route: string): number {
     const { written = 0, read = 0 } = this.#returns.get(route) ?? {};
@@ -166,13 +169,14 @@ export class PromptCaches {
 
   #intent(claim: Claim, now: number): Intent {
     const marking = claim.caching === 'marked';
-    const found = this.#found(claim).filter(([{ point }, { ignored }]) => !marking || (point && !ignored));
+    const known = this.#found(claim);
+    const found = marking ? known.filter(([{ point }, { ignored }]) => point && !ignored) : known;
     const cached = found.findLast(([, prefix]) => prefix.cachedUntil > now);
     const times = marking ? this.#timesToRepeat(claim.route) : 2;
     const shared = found.findLast(([, prefix]) => prefix.seen >= times);
     const uncachedTokens = (shared?.[0].tokens ?? 0) - (cached?.[0].tokens ?? 0);
     const writes = uncachedTokens >= MIN_CACHED_TOKENS ? shared?.[1] : undefined;
-    if (!marking) return { prefixes: found.map(([, prefix]) => prefix), ttl: '5m', points: [], writes };
+    if (!marking) return { known, prefixes: found.map(([, prefix]) => prefix), ttl: '5m', points: [], writes };
 
     const { seen = 1, gapMs = 0, whole = false } = shared?.[1] ?? {};
     const ttl = adviseTtl(seen - 1, gapMs / MINUTE_MS);
@@ -183,6 +187,6 @@ export class PromptCaches {
     const wanted = new Set([cached, ...(lasts ? [shared, continues ? found.at(-1) : undefined] : [])]);
     const marked = found.filter((entry) => wanted.has(entry));
     const points = marked.map(([{ point }]) => point as CachePoint);
-    return { prefixes: marked.map(([, prefix]) => prefix), ttl, points, writes: lasts ? writes : undefined };
+    return { known, prefixes: marked.map(([, prefix]) => prefix), ttl, points, writes: lasts ? writes : undefined };
   }
 }

@@ -42,7 +42,8 @@ export function repairChatRequest(json: JsonObject, target: Target, dropped: Set
   const refused = refusedReasoning(json, target);
   const messages = revise(json.messages, (message) => {
     if (message.role === 'system') return withField(message, 'content', withoutBilling(message.content));
-    const plain = refused.reduce((rest, name) => without(rest, name, dropped), message);
+    let plain = message;
+    for (const name in message) if (refused.includes(name)) plain = without(plain, name, dropped);
     return kind === 'openai' ? forOpenAi(plain) : plain;
   });
   const repaired = fitSampling(withField(json, 'messages', messages), target, dropped);

@@ -1,4 +1,5 @@
-const FIRST_WINDOW_BYTES = 8192;
+/** What follows a leap is mostly short: a field's name, or the few messages that are new. */
+const FIRST_WINDOW_BYTES = { afterLeap: 512, goingOn: 8192 };
 
 /** Lets the scanners of text run over a long body, decoding only the parts that they look at. */
 export class ByteView {
@@ -13,7 +14,8 @@ export class ByteView {
 
   /** `scan` returns an index in its text, or the text's length if it found nothing. Calls never go backwards. */
   find(scan: (text: string, start: number) => number, start: number): number {
-    for (let size = FIRST_WINDOW_BYTES; ; size *= 8) {
+    const leaps = start >= this.#offset + this.#window.length;
+    for (let size = leaps ? FIRST_WINDOW_BYTES.afterLeap : FIRST_WINDOW_BYTES.goingOn; ; size *= 8) {
       const windowEnd = this.#offset + this.#window.length;
       const found = start < windowEnd ? this.#offset + scan(this.#window, start - this.#offset) : windowEnd;
       if (found < windowEnd || windowEnd === this.body.length) return found;

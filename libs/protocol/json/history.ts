@@ -17,18 +17,25 @@ const REPEATED = new Map([
 const MIN_PIECE_BYTES = 48;
 const MIN_KNOWN_PIECES = 8;
 const MAX_PIECES = 20_000;
+/** A piece is renewed in the cache only once in so many bodies, as that costs more than comparing its bytes. */
+const RENEW_EVERY = 256;
 const SIGHTINGS = 2 ** 18;
+const NO_BYTES = Buffer.alloc(0);
 const [SPACE, LIST_START, LIST_END, OBJECT_START, OBJECT_END] = [0x20, 0x5b, 0x5d, 0x7b, 0x7d];
 
 /** A piece of an earlier body. */
 interface Known {
   bytes: Buffer;
+  size: number;
   value: unknown;
   /** Its share of a body's limit on values. */
   values: number;
   isItem: boolean;
-  /** The checksum of the piece that followed it last time. */
-  next?: number;
+  checksum: number;
+  /** The number of the body that last renewed it in the cache. */
+  renewedAt: number;
+  /** The piece that followed it last time. */
+  next: Known | undefined;
 }
 
 interface Place {
@@ -48,6 +55,8 @@ export interface ParsedBody {
   json: JsonObject;
   /** Their positions count bytes. */
   members: Member[];
+  /** Equal for equal bodies, and seldom for others. */
+  checksum: number;
 }
 
 /**
@@ -61,7 +70,8 @@ export class History {
   /** Checksums of pieces that have come once. Most never come again, and must not displace those that do. */
   readonly #sighted = new Int32Array(SIGHTINGS);
   /** For each field, what it began with last time. */
-  readonly #openings = new Map([...REPEATED.keys()].map((field): [string, { next?: number }] => [field, {}]));
+  readonly #openings = new Map([...REPEATED.keys()].map((field): [string, { next?: Known }] => [field, {}]));
+  #bodies = 0;
 
   constructor(maxBytes: number, minBodyBytes: number) {
     this.#minBodyBytes = minBodyBytes;
@@ -69,18 +79,24 @@ export class History {
       maxSize: maxBytes,
       maxEntrySize: maxBytes / 4,
       sizeCalculation: ({ bytes, values }) => bytes.length * 3 + values * 50 + 1000,
+      dispose: forget,
     });
   }
 
   parse(body: Buffer): ParsedBody {
     if (body.length < this.#minBodyBytes) {
       // As Latin-1, a character is a byte.
-      return { json: parseBody(bodyText(body)), members: members(body.toString('latin1')) };
+      return { json: parseBody(bodyText(body)), members: members(body.toString('latin1')), checksum: crc32(body) };
     }
+    this.#bodies++;
     const pieces: Piece[] = [];
     let parsed: ParsedBody;
     try {
-      parsed = { members: this.#walk(new ByteView(body), pieces), json: parseAround(body, pieces) };
+      parsed = {
+        members: this.#walk(new ByteView(body), pieces),
+        json: parseAround(body, pieces),
+        checksum: checksumOf(body, pieces),
+      };
     } catch (error) {
       // Only the whole body gives a fault its true position.
       if (error instanceof SyntaxError || pieces.some(({ known }) => known)) parseBody(bodyText(body));
@@ -120,10 +136,10 @@ export class History {
     let before = this.#openings.get(field);
     for (let index = 0, start = isList ? first + 1 : valueStart; ; index++) {
       const piece = this.#pieceAt(view, { field, index: isList ? index : undefined, start }, before?.next);
-      const { end, checksum } = piece;
+      const { end } = piece;
       if (end - start >= MIN_PIECE_BYTES && pieces.length < MAX_PIECES) {
         pieces.push(piece);
-        if (before) before.next = checksum;
+        if (before && before.next !== piece.known) before.next = piece.known;
         before = piece.known;
       }
       if (!isList) return end;
@@ -132,23 +148,28 @@ export class History {
     }
   }
 
-  /** A right guess at its checksum spares the search for the piece's end. */
-  #pieceAt(view: ByteView, { field, index, start }: Place, guess = 0): Piece {
+  /** A right guess spares the search for the piece's end, and its checksum. */
+  #pieceAt(view: ByteView, { field, index, start }: Place, guess: Known | undefined): Piece {
     const { body } = view;
     const isItem = index !== undefined;
-    const guessed = this.#find(guess, body, start, isItem);
-    if (guessed) return { field, index, start, end: start + guessed.bytes.length, checksum: guess, known: guessed };
+    if (guess && standsAt(guess, body, start, isItem)) {
+      if (this.#bodies - guess.renewedAt > RENEW_EVERY) {
+        guess.renewedAt = this.#bodies;
+        this.#known.get(guess.checksum);
+      }
+      return { field, index, start, end: start + guess.size, checksum: guess.checksum, known: guess };
+    }
     const end = view.find(valueEnd, start);
     const checksum = end - start < MIN_PIECE_BYTES ? 0 : crc32(body.subarray(start, end)) | 0;
-    return { field, index, start, end, checksum, known: this.#find(checksum, body, start, isItem) };
-  }
-
-  #find(checksum: number, body: Buffer, start: number, isItem: boolean): Known | undefined {
     const known = this.#known.get(checksum);
-    if (known?.isItem !== isItem) return undefined;
-    const end = start + known.bytes.length;
-    const endsHere = body[end] === COMMA || body[end] === (isItem ? LIST_END : OBJECT_END);
-    return endsHere && known.bytes.compare(body, start, end) === 0 ? known : undefined;
+    return {
+      field,
+      index,
+      start,
+      end,
+      checksum,
+      known: known && standsAt(known, body, start, isItem) ? known : undefined,
+    };
   }
 
   #isSecondSight({ checksum }: Piece): boolean {
@@ -165,8 +186,40 @@ export class History {
     const bytes = Buffer.allocUnsafeSlow(end - start);
     body.copy(bytes, 0, start, end);
     const values = measure(bytes.toString('latin1'))?.values ?? 0;
-    this.#known.set(checksum, { bytes, value, values, isItem: index !== undefined });
+    this.#known.set(checksum, {
+      bytes,
+      size: bytes.length,
+      value,
+      values,
+      isItem: index !== undefined,
+      checksum,
+      renewedAt: this.#bodies,
+      next: undefined,
+    });
   }
+}
+
+/** Another piece may still point to it. */
+function forget(known: Known): void {
+  Object.assign(known, { bytes: NO_BYTES, size: 0, value: undefined, next: undefined });
+}
+
+function standsAt(known: Known, body: Buffer, start: number, isItem: boolean): boolean {
+  const end = start + known.size;
+  const endsHere = body[end] === COMMA || body[end] === (isItem ? LIST_END : OBJECT_END);
+  return known.size > 0 && known.isItem === isItem && endsHere && known.bytes.compare(body, start, end) === 0;
+}
+
+/** Reads only what lies between the pieces. */
+function checksumOf(body: Buffer, pieces: readonly Piece[]): number {
+  let sum = 0;
+  let from = 0;
+  for (const { start, end, checksum } of pieces) {
+    if (start > from + 1) sum = crc32(body.subarray(from, start), sum);
+    sum = (Math.imul(sum, 0x01000193) ^ checksum) >>> 0;
+    from = end;
+  }
+  return crc32(body.subarray(from), sum);
 }
 
 /** Parses a body with a placeholder for each known piece, and then puts their values in. */

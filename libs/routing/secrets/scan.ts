@@ -70,7 +70,7 @@ class Scan {
     }
     const reports = this.#reports;
     if (index === undefined && Array.isArray(value))
-      for (const [i, item] of value.entries()) this.named(field, i, item);
+      for (let i = 0; i < value.length; i++) this.named(field, i, value[i]);
     else this.part(field, index, value);
     if (this.#reports > reports || this.findings.length >= MAX_FINDINGS) return;
     CLEAN.set(value, { settings: this.#settings, unpackedBytes: bytes - this.#allowance.bytes });
