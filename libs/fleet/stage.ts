@@ -47,8 +47,7 @@ export class Stage<In, Out> {
   readonly #routine: Routine;
   readonly #waiting = new Map<string, Batch<In, Out>>();
   readonly #collect = coalesce<Call<In, Out>>((calls) => this.#dispatch(calls));
-  #nearby: (NearbyWorker & { work: Work<In, Out> }) | undefined;
-  #atOnce: ((item: In, signal: Signal) => Promise<Out>) | undefined;
+  #nearby: (NearbyWorker & { work: Work<In, Out>; each?(item: In): Out }) | undefined;
   #sent = 0;
   #absentSince: number | undefined = Date.now();
 
@@ -75,8 +74,9 @@ export class Stage<In, Out> {
   }
 
   /** Rejects with a 503 once the fleet has had no such worker, or no Redis, for two leases. */
-  call(item: In, signal: Signal): Promise<Out> {
-    if (this.#atOnce) return this.#atOnce(item, signal);
+  async call(item: In, signal: Signal): Promise<Out> {
+    signal.throwIfAborted();
+    if (takesHandOver(this.#nearby) && this.#nearby.each) return this.#nearby.each(item);
     return abortable(signal, (resolve, reject) => {
       this.#collect({ item, resolve, reject });
       return () => undefined;
@@ -84,7 +84,20 @@ export class Stage<In, Out> {
   }
 
   /** Makes this process one of the stage's workers, until the function that it returns is called. */
-  async serve(work: Work<In, Out>): Promise<() => Promise<void>> {
+  serve(work: Work<In, Out>): Promise<() => Promise<void>> {
+    return this.#serve(work);
+  }
+
+  /** Like `serve`, for work that gains nothing from company. An item that is handed over waits for no others. */
+  serveEach(each: (item: In) => Out): Promise<() => Promise<void>> {
+    return this.#serve(async (items) => items.map((item) => each(item)), each);
+  }
+
+  stop(): Promise<void> {
+    return this.#routine.stop();
+  }
+
+  async #serve(work: Work<In, Out>, each?: (item: In) => Out): Promise<() => Promise<void>> {
     const { queues, config, mailbox, presence, log } = this.#link;
     let running = 0;
     const counted: Work<In, Out> = (items) => {
@@ -107,30 +120,13 @@ export class Stage<In, Out> {
       JOBS_AT_ONCE,
     );
     // BullMQ fills every free place from the queue, so room to spare means that the queue is empty.
-    this.#nearby = { backlog: false, hasRoom: () => running < JOBS_AT_ONCE, work: counted };
+    this.#nearby = { backlog: false, hasRoom: () => running < JOBS_AT_ONCE, work: counted, each };
     await presence.setRole(this.#role, true);
     return async () => {
       this.#nearby = undefined;
       await presence.setRole(this.#role, false);
       await worker.close(!this.#link.store.connected);
     };
-  }
-
-  /** Like `serve`, for work that waits for nothing. It is never busy, so this process's own calls get it directly. */
-  async serveAtOnce(work: (item: In) => Out): Promise<() => Promise<void>> {
-    const stop = await this.serve(async (items) => items.map((item) => work(item)));
-    this.#atOnce = async (item, signal) => {
-      signal.throwIfAborted();
-      return work(item);
-    };
-    return () => {
-      this.#atOnce = undefined;
-      return stop();
-    };
-  }
-
-  stop(): Promise<void> {
-    return this.#routine.stop();
   }
 
   #dispatch(calls: Call<In, Out>[]): void {
