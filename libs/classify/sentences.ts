@@ -2,7 +2,8 @@ import { excerpt, GAP } from './excerpt.ts';
 
 /** A blank line, the end of a long line of prose, or a tag such as <question>, which would otherwise read as code. */
 const PARAGRAPH_BREAK = /\n\s*\n|\n(?<=[^\n]{160}[.!?]\s\s?)|^<\/?[a-z_-]{4,30}>|<\/[a-z_-]{4,30}>$/m;
-const SENTENCE_BREAK = /\n|(?<=[.!?:]) |(?<=[。！？：])/;
+/** A line feed ends one too. */
+const SENTENCE_END = /[.!?:](?= )|[。！？：]/g;
 const SENTENCE_HEAD_CHARS = 160;
 const SENTENCE_TAIL_CHARS = 80;
 const MAX_SENTENCES = 12;
@@ -22,7 +23,7 @@ function shorten(sentence: string): string {
 export function outerSentences(text: string): Sentence[] {
   const sentences: Sentence[] = [];
   for (const [paragraph, lines] of excerpt(text).split(PARAGRAPH_BREAK).entries()) {
-    for (const piece of lines.split(SENTENCE_BREAK)) {
+    for (const piece of lines.replace(SENTENCE_END, '$&\n').split('\n')) {
       const trimmed = piece.trim();
       if (trimmed) sentences.push({ text: shorten(trimmed), paragraph });
     }
