@@ -17,6 +17,7 @@ export class LineWriter<T> {
   readonly #path: () => string;
   readonly #durable: boolean;
   readonly #routine: Routine;
+  readonly #records: T[] = [];
   readonly #lines: string[] = [];
   #torn = false;
 
@@ -33,8 +34,9 @@ export class LineWriter<T> {
     );
   }
 
+  /** The record must not change afterwards, as it is printed with the others of its write. */
   append(record: T): void {
-    if (this.#lines.length < MAX_UNWRITTEN_LINES) this.#lines.push(`${JSON.stringify(record)}\n`);
+    if (this.#records.length + this.#lines.length < MAX_UNWRITTEN_LINES) this.#records.push(record);
   }
 
   async close(): Promise<void> {
@@ -43,7 +45,8 @@ export class LineWriter<T> {
   }
 
   async #write(): Promise<void> {
-    const lines = this.#lines.slice();
+    const lines = this.#lines;
+    for (const record of this.#records.splice(0)) lines.push(JSON.stringify(record));
     if (lines.length === 0) return;
     const path = this.#path();
     await mkdir(dirname(path), { recursive: true });
@@ -51,13 +54,13 @@ export class LineWriter<T> {
     try {
       // A full disk may take part of a line. That stump is closed, for readers to skip, and the line written again.
       const lead = this.#torn ? '#\n' : '';
-      const bytes = Buffer.from(lead + lines.join(''));
+      const bytes = Buffer.from(`${lead}${lines.join('\n')}\n`);
       const { bytesWritten } = await file.write(bytes);
       this.#torn = bytesWritten < bytes.length;
       const whole = this.#torn
         ? bytes.toString('utf8', lead.length, bytesWritten).split('\n').length - 1
         : lines.length;
-      this.#lines.splice(0, whole);
+      lines.splice(0, whole);
       if (this.#durable) await file.datasync();
       this.fault = undefined;
     } finally {
