@@ -1,6 +1,5 @@
-import { crc32 } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
-import { inStep } from '../common/coalesce.ts';
+import { inStep } from '../common/steps.ts';
 import { toUsd } from '../pricing/money.ts';
 import { type Decision, decisionWriter } from '../records/decision-log.ts';
 import type { LineWriter } from '../records/line-writer.ts';
@@ -73,8 +72,8 @@ export class Recorder {
 
   #write(job: Job, outcome: Outcome, now: number): void {
     const decision = decisionOf(job, outcome, now);
-    const { body, facts } = job.request;
-    const sameRequest = `${job.client.name} ${body.length} ${crc32(body)}`;
+    const { body, checksum, facts } = job.request;
+    const sameRequest = `${job.client.name} ${body.length} ${checksum}`;
     decision.regenerates = this.#answered.get(sameRequest);
     if (!outcome.setback) this.#answered.set(sameRequest, decision.route);
     this.#decisions.append(decision);

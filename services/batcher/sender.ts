@@ -7,6 +7,7 @@ import { Cancellation } from '../../libs/common/cancellation.ts';
 import { coalesce } from '../../libs/common/coalesce.ts';
 import { GatewayError, INTERNAL_PROBLEM } from '../../libs/common/gateway-error.ts';
 import { Roster } from '../../libs/common/roster.ts';
+import { inSteps } from '../../libs/common/steps.ts';
 import type { Setback } from '../../libs/dispatch/types.ts';
 import type { Host } from '../../libs/host/host.ts';
 import { isLarge } from '../../libs/large/requests.ts';
@@ -59,6 +60,7 @@ export class Sender {
   readonly #parts: Parts;
   readonly #flights = new Roster<number, Flight>();
   readonly #warn: (error: unknown) => void;
+  readonly #step = inSteps();
   #flown = 0;
   #halted = true;
 
@@ -131,7 +133,9 @@ export class Sender {
   async #fly(flight: Flight, loading: Promise<Buffer[]>, at: number): Promise<void> {
     const { lines, memory } = this.#parts;
     try {
-      await this.#send(flight, (await loading)[at] as Buffer);
+      const bytes = (await loading)[at] as Buffer;
+      await this.#step();
+      await this.#send(flight, bytes);
     } catch (error) {
       if (!(error instanceof GatewayError)) this.#warn(error);
       this.#sendBack(flight, {

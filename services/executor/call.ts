@@ -1,6 +1,6 @@
 import type { Unzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
-import { inStep } from '../../libs/common/coalesce.ts';
+import { inStep } from '../../libs/common/steps.ts';
 import type { Mailbox } from '../../libs/fleet/mailbox.ts';
 import { type Head, type Order, REPLY_WINDOW_BYTES, type Report } from '../../libs/fleet/messages.ts';
 import { holdsLargeReply, readLargeReply } from '../../libs/large/requests.ts';
@@ -46,11 +46,20 @@ function transportFailure(route: string, error: NodeJS.ErrnoException): Failure 
   return { kind: 'unavailable', problem };
 }
 
+/** Only a stream is ever paused. */
+interface Controller {
+  abort(reason: Error): void;
+  pause?(): void;
+  resume?(): void;
+}
+
 export interface CallPlan {
   order: Order;
   request: ClientRequest;
   exchange: Exchange;
   mailbox: Mailbox;
+  /** No other call was in flight when it began, so there is none to keep step with. */
+  alone: boolean;
   /** Set for a local server. Called for each chunk of a good response. */
   heard?(): void;
   /** Called once, with the bytes that go with the report. */
@@ -61,7 +70,7 @@ export interface CallPlan {
 export class Call implements Dispatcher.DispatchHandler {
   readonly order: Order;
   readonly #plan: CallPlan;
-  #controller: Dispatcher.DispatchController | undefined;
+  #controller: Controller | undefined;
   #sentAt: number | undefined;
   #reply: { reader: ReplyReader; status: number; headers: HeaderValues; limits?: StatedLimits } | undefined;
   #inflater: Unzip | undefined;
@@ -81,6 +90,10 @@ export class Call implements Dispatcher.DispatchHandler {
     this.#plan = plan;
   }
 
+  get streams(): boolean {
+    return this.#plan.request.facts.stream;
+  }
+
   /** The client has been sent content. */
   get begun(): boolean {
     return this.#sentBytes > 0;
@@ -91,33 +104,31 @@ export class Call implements Dispatcher.DispatchHandler {
     return this.#sentBytes - this.#deliveredBytes >= REPLY_WINDOW_BYTES;
   }
 
-  send(dispatcher: Dispatcher, { origin, root, key, timeoutMs }: Endpoint): void {
-    if (this.#ended) return;
+  /** What to send, unless it has been cancelled. */
+  options({ origin, root, key, timeoutMs }: Endpoint): Dispatcher.DispatchOptions | undefined {
+    if (this.#ended) return undefined;
     const { path, headers, body } = this.#plan.exchange;
-    dispatcher.dispatch(
-      {
-        origin,
-        path: root + path,
-        method: 'POST',
-        headers: withKey({ 'accept-encoding': 'identity', ...headers }, key),
-        body,
-        headersTimeout: timeoutMs,
-        bodyTimeout: timeoutMs,
-      },
-      this,
-    );
+    return {
+      origin,
+      path: root + path,
+      method: 'POST',
+      headers: withKey({ 'accept-encoding': 'identity', ...headers }, key),
+      body,
+      headersTimeout: timeoutMs,
+      bodyTimeout: timeoutMs,
+    };
   }
 
   /** A loaded model that has an unstreamed call is working on it, though it shows nothing until it is done. */
   modelLoaded(): void {
-    if (!this.#plan.request.facts.stream) this.#accept();
+    if (!this.streams) this.#accept();
   }
 
   delivered(bytes: number): void {
     this.#deliveredBytes = bytes;
     if (this.heldBack || this.#resting) return;
     this.#inflater?.resume();
-    this.#controller?.resume();
+    this.#controller?.resume?.();
   }
 
   cancel(failure = CANCELLED): void {
@@ -126,13 +137,13 @@ export class Call implements Dispatcher.DispatchHandler {
     else this.#fail(failure);
   }
 
-  onRequestStart(controller: Dispatcher.DispatchController): void {
+  onRequestStart(controller: Controller): void {
     this.#controller = controller;
     this.#sentAt = Date.now();
     if (this.#ended) controller.abort(new Error('cancelled'));
   }
 
-  onResponseStart(_controller: Dispatcher.DispatchController, status: number, headers: HeaderValues): void {
+  onResponseStart(_controller: unknown, status: number, headers: HeaderValues): void {
     if (status < 200) return;
     if (status === 502 && this.#plan.heard && headers['content-length'] === '0') {
       this.#fail(NODE_DROPPED);
@@ -157,10 +168,12 @@ export class Call implements Dispatcher.DispatchHandler {
   onResponseEnd(): void {
     this.#catchUp();
     if (this.#inflater) this.#inflater.end();
+    else if (this.#plan.alone) this.#arrived();
     else this.#arriving = inStep().then(() => this.#arrived());
   }
 
-  onResponseError(_controller: unknown, error: Error): void {
+  onResponseError(_controller: unknown, error: Error & { unsent?: boolean }): void {
+    if (error.unsent) this.#sentAt = undefined;
     this.#catchUp();
     this.#fail(transportFailure(this.order.route, error));
   }
@@ -212,7 +225,7 @@ export class Call implements Dispatcher.DispatchHandler {
     if (this.#sentBytes >= this.#restsAtBytes) this.#rest();
     if (this.heldBack || this.#resting) {
       this.#inflater?.pause();
-      this.#controller?.pause();
+      this.#controller?.pause?.();
     }
     this.#plan.mailbox.send(this.order.owner, 'content', { id: this.order.id, head }, bytes);
   }

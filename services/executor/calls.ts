@@ -1,4 +1,3 @@
-import type { Dispatcher } from 'undici';
 import { GatewayError, INTERNAL_PROBLEM } from '../../libs/common/gateway-error.ts';
 import { InFlight } from '../../libs/common/in-flight.ts';
 import type { Fleet } from '../../libs/fleet/fleet.ts';
@@ -14,6 +13,7 @@ import type { Counter, Metrics } from '../../libs/telemetry/metrics.ts';
 import { Call, type CallPlan } from './call.ts';
 import type { NodeWatch } from './node-watch.ts';
 import { type Entrant, SlotGate } from './slot-gate.ts';
+import type { Sockets } from './sockets.ts';
 import type { Upstream } from './upstream.ts';
 
 const DEFAULT_PAUSE_MS = 1000;
@@ -47,17 +47,17 @@ export class Calls {
   /** The local models among them. */
   readonly modelsInUse = new Set<string>();
   readonly #fleet: Fleet;
-  readonly #dispatcher: Dispatcher;
+  readonly #sockets: Sockets;
   readonly #watch: NodeWatch;
   readonly #running = new InFlight<Running>();
   readonly #gates = new Map<string, SlotGate>();
   readonly #perModel = new Map<string, number>();
   readonly #made: Counter<'lane' | 'result'>;
 
-  constructor(fleet: Fleet, dispatcher: Dispatcher, watch: NodeWatch, metrics: Metrics) {
+  constructor(fleet: Fleet, sockets: Sockets, watch: NodeWatch, metrics: Metrics) {
     this.#watch = watch;
     this.#fleet = fleet;
-    this.#dispatcher = dispatcher;
+    this.#sockets = sockets;
     this.#made = metrics.counter('upstream_calls', 'Calls to upstreams, by how they ended.', ['lane', 'result']);
     const { link } = fleet;
     link.mailbox.on('cancel', ({ id }) => this.#running.get(id)?.cancel());
@@ -137,14 +137,19 @@ export class Calls {
 
   #call(work: Work, upstream: Upstream, request: ClientRequest, exchange: Exchange): void {
     const { order } = work;
-    const plan = { order, request, exchange, mailbox: this.#fleet.link.mailbox };
+    const plan = { order, request, exchange, mailbox: this.#fleet.link.mailbox, alone: this.#running.size === 0 };
     if (order.target.dialect.kind === 'local') {
       this.#callLocal(work, upstream, plan);
       return;
     }
     const call = new Call({ ended: (report, bytes) => this.#report(work, report, bytes), ...plan });
     this.#running.add(order.id, call);
-    call.send(this.#dispatcher, upstream.endpoint);
+    this.#send(call, upstream);
+  }
+
+  #send(call: Call, { endpoint }: Upstream): void {
+    const options = call.options(endpoint);
+    if (options) this.#sockets.send(call, options, this.#running.size);
   }
 
   #callLocal(work: Work, upstream: Upstream, plan: Omit<CallPlan, 'ended'>): void {
@@ -171,15 +176,14 @@ export class Calls {
   #sendLocal(call: Call, upstream: Upstream, facts: RequestFacts): void {
     if (this.#watch.isLoaded(call.order.target.model)) call.modelLoaded();
     this.#watch.sent(call, facts, upstream.assemble === true);
-    const send = (): void => call.send(this.#dispatcher, upstream.endpoint);
     // llama-server drops the tools that a template lacks, and answers as if there had been none.
     if (upstream.inspect && (facts.hasTools || facts.hasImages)) {
       void upstream.inspect().then((takes) => {
         const lack = lackOf(takes, facts);
         if (lack) call.cancel(unfit(call.order.route, lack));
-        else send();
+        else this.#send(call, upstream);
       });
-    } else send();
+    } else this.#send(call, upstream);
   }
 
   #report({ lane, order, release }: Work, report: Report, bytes?: Buffer): void {

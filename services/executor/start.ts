@@ -13,6 +13,7 @@ import { Calls } from './calls.ts';
 import { LocalServer } from './local-server.ts';
 import { NodeWatch } from './node-watch.ts';
 import { readProviders } from './providers.ts';
+import { Sockets } from './sockets.ts';
 import { SlotCounter, type Upstream } from './upstream.ts';
 
 const SURVEY_MS = 1000;
@@ -34,7 +35,8 @@ export async function start({ settings, fleet, log, metrics, checks, managed }: 
   const { presence, config } = fleet.link;
   const dispatcher = new Agent();
   const watch = new NodeWatch(() => probes.run());
-  const calls = new Calls(fleet, dispatcher, watch, metrics);
+  const sockets = new Sockets(dispatcher, warner(log, 'the thread for sockets has failed'));
+  const calls = new Calls(fleet, sockets, watch, metrics);
   const slots = new SlotCounter();
   const server = settings.node && new LocalServer(settings.node, settings.requestTimeoutMs, dispatcher);
   let providers = new Map<string, Upstream>();
@@ -136,6 +138,6 @@ export async function start({ settings, fleet, log, metrics, checks, managed }: 
     const lanes = Object.fromEntries([...upstreams.keys()].map((lane) => [lane, 0]));
     await Promise.all([fleet.lanes.serve([], laneServer), presence.advertise({ lanes })]);
     await calls.drain(settings.drainMs);
-    await dispatcher.destroy();
+    await Promise.all([dispatcher.destroy(), sockets.close()]);
   };
 }

@@ -1,7 +1,7 @@
 import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { BatchStore } from '../../libs/batch/store.ts';
-import { inStepsOf } from '../../libs/common/coalesce.ts';
 import { GatewayError } from '../../libs/common/gateway-error.ts';
+import { inSteps } from '../../libs/common/steps.ts';
 import type { Config } from '../../libs/config/config.ts';
 import type { Client } from '../../libs/config/schemas/clients.ts';
 import { readMarks } from '../../libs/dispatch/marks.ts';
@@ -25,7 +25,6 @@ import type { LiveRequests } from './live-requests.ts';
 import { problemHeaders } from './response.ts';
 
 const BODY_LIMIT_BYTES = 64 * 2 ** 20;
-const STEP_REQUESTS = 24;
 const NO_BODY = Buffer.alloc(0);
 const GATEWAY_FULL = new GatewayError({
   status: 429,
@@ -84,9 +83,9 @@ export function addRoutes(api: FastifyInstance, host: Host, live: LiveRequests):
       .send(errorBody(errorProtocol(request.url), problem));
   });
 
-  const step = inStepsOf(STEP_REQUESTS);
+  const step = inSteps();
   const ask = async (protocol: Protocol, request: FastifyRequest, reply: FastifyReply): Promise<void> => {
-    await step();
+    if (live.count > 0) await step();
     if (!live.room.admits(request.caller.client.name)) throw GATEWAY_FULL;
     const hint = parseHint(request.headers['x-sibyl-route'] as string | undefined, request.caller.client);
     const asked = {
