@@ -42,6 +42,7 @@ export class HoldQueue {
     const line = this.#lines.get(accountOf(waiter)) ?? { waiters: new Roster(), blocked: false };
     this.#lines.set(accountOf(waiter), line);
     waiter.number = ++this.#added;
+    waiter.ask.since = Date.now();
     line.waiters.set(waiter.number, waiter);
     this.#size++;
     if (line.blocked) waiter.blocked();

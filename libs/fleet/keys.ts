@@ -50,7 +50,10 @@ export class Keys {
     return this.#key('queue');
   }
 
-  /** Hash: `spent`, `held` and `batches` (a part of `held`), and each owner's as `s:<owner>`, `h:<owner>`, `b:<owner>`. */
+  /**
+   * Hash: `spent`, `held` and `batches` (a part of `held`), and each owner's as `s:<owner>`, `h:<owner>`, `b:<owner>`.
+   * While an ask waits for room: its owner as `turn`, with `turnSince` and `turnEnds`.
+   */
   meter(name: string): string {
     return this.#key('meter', name);
   }

@@ -3,7 +3,7 @@ import { appendFileSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { afterAll, expect, inject, it } from 'vitest';
+import { afterAll, beforeEach, describe, expect, inject, it } from 'vitest';
 import { utcDay } from '../pricing/meters.ts';
 import { journalDir } from '../records/journal.ts';
 import type { JournalEntry } from '../records/tally.ts';
@@ -150,4 +150,42 @@ it('no order of calls, repeats, deaths and losses overspends, loses spend or lea
   });
   await fc.assert(property, { seed: 1, numRuns: 60, endOnFailure: true });
   expect(verdicts).toEqual(new Set(['held', 'wait', 'spent']));
+});
+
+describe('the turn on a meter', () => {
+  const asking = (nanos: number, since?: number): Ask => ({ meters: [METER], least: nanos, most: nanos, since });
+  const verdict = async (owner: Owner, ask: Ask) => (await owner.sync(ask))![0]!.kind;
+  let holder: Owner;
+  let first: Owner;
+  let second: Owner;
+
+  beforeEach(async () => {
+    await wipe();
+    rmSync(journalDir(dataDir), { recursive: true, force: true });
+    [holder, first, second] = [await joined(), await joined(), await joined()];
+    await redis.del(keys.ledgerPause);
+    holder.holds.push(100);
+    await holder.sync();
+  });
+
+  it('goes to the oldest ask, whoever calls first', async () => {
+    expect([await verdict(second, asking(LIMIT, 2)), await verdict(first, asking(LIMIT, 1))]).toEqual(['wait', 'wait']);
+    holder.holds.pop();
+    expect([await verdict(holder, asking(1, 3)), await verdict(holder, asking(1))]).toEqual(['wait', 'wait']);
+    expect([await verdict(second, asking(LIMIT, 2)), await verdict(first, asking(LIMIT, 1))]).toEqual(['wait', 'held']);
+  });
+
+  it.each([
+    ['no longer asks', () => first.sync()],
+    ['falls silent', () => redis.hset(keys.meter(METER.name), 'turnEnds', 1)],
+  ])('ends when its owner %s', async (_, end) => {
+    await first.sync(asking(LIMIT, 1));
+    await end();
+    expect(await verdict(second, asking(1, 2))).toBe('held');
+  });
+
+  it('is not taken by an ask that must outwait a batch', async () => {
+    await second.sync({ ...asking(400), share: 0.5 });
+    expect([await verdict(first, asking(700, 1)), await verdict(holder, asking(1, 2))]).toEqual(['wait', 'held']);
+  });
 });

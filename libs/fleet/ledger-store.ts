@@ -25,6 +25,8 @@ export interface Ask {
   most: Nanos;
   /** Set for a batch's work: with this hold, batches may have no more than this part of what a budget has left. */
   share?: number;
+  /** When it began to wait. Given by the queue. */
+  since?: number;
 }
 
 export type Verdict = { kind: 'held'; nanos: Nanos } | { kind: 'wait' } | { kind: 'spent'; meter: Meter };
@@ -113,7 +115,9 @@ export class LedgerStore {
             briefLifeMs(name) ?? 0,
           ]),
         ),
-        JSON.stringify(asks.map((ask) => [ask.least, ask.most, ask.share !== undefined, ...limits(ask)])),
+        JSON.stringify(
+          asks.map((ask) => [ask.least, ask.most, ask.share !== undefined, ask.since ?? -1, ...limits(ask)]),
+        ),
         Number(step !== undefined),
       ],
     )) as number[] | null;

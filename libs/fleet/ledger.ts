@@ -93,7 +93,11 @@ export class Ledger {
       };
       this.#queue.add(waiter);
       this.#syncs.run();
-      return () => this.#queue.remove(waiter);
+      return () => {
+        this.#queue.remove(waiter);
+        // Restating its meters gives up any turn that it has on them.
+        for (const { name } of ask.meters) this.#changed.add(name);
+      };
     });
   }
 

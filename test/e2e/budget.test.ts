@@ -8,6 +8,7 @@ const clients = {
   many: daily(0.1),
   dear: daily(0.1),
   greedy: daily(0.05),
+  patient: daily(0.05),
   leaver: daily(1),
   monthly: { budget: { monthly_usd: 0.001 } },
   mover: daily(5),
@@ -71,6 +72,28 @@ describe.each([
     expect((await first).headers.get('x-turnout-max-tokens')).toBe(`${(await call).json.max_tokens}`);
     expect((await call).json.max_tokens).toBeLessThan(5000);
     expect((await second).status).toBe(200);
+  });
+
+  test('a request that needs the whole budget is not overtaken by small ones at another ingress', async () => {
+    const { gateway, provider } = scene;
+    const urls = gateway.withRole('ingress').map(({ url }) => url);
+    const ask = (max_tokens: number, url?: string) =>
+      gateway.chat('acme/big', 'Hi', { max_tokens }, { client: 'patient', url });
+    const before = provider.calls.length;
+    const allowances = () => provider.calls.slice(before).map(({ json }) => json.max_tokens);
+    const waiting = () => gateway.metric('hold_waiting_requests');
+
+    const call = nextCall(provider.next({ hold: 'headers' }));
+    const responses = [ask(100, urls.at(-1))];
+    await (await call).held;
+    responses.push(ask(128_000, urls[0]));
+    await until('the large one waits', waiting);
+    responses.push(ask(101, urls.at(-1)));
+    await until('the next small one waits or goes', async () => allowances().length > 1 || (await waiting()) === 2);
+    provider.release();
+
+    expect((await Promise.all(responses)).map(({ status }) => status)).toEqual([200, 200, 200]);
+    expect(allowances()).toEqual([100, expect.toSatisfy((tokens) => tokens > 4000), 101]);
   });
 
   test('an abandoned stream is charged once, as an estimate', async () => {
