@@ -1,4 +1,4 @@
-import { GatewayError } from '../common/gateway-error.ts';
+import { badRequest, type GatewayError } from '../common/gateway-error.ts';
 import { ENDPOINTS } from '../protocol/endpoints.ts';
 import { bodyText, MAX_TOP_LEVEL_FIELDS, parseBody } from '../protocol/json/body.ts';
 import { type Member, members } from '../protocol/json/scan.ts';
@@ -22,10 +22,6 @@ export type LineTerms = Pick<Spec, 'endpoint' | 'headers'>;
 export interface Line {
   customId: string;
   request: ClientRequest;
-}
-
-export function refuse(code: string, message: string, param?: string): never {
-  throw new GatewayError({ status: 400, code, message, param });
 }
 
 /** A line in OpenAI's form. A raw line break in valid JSON is only white space. */
@@ -74,7 +70,7 @@ export function readLine(bytes: Buffer, terms: LineTerms): Line {
 
 /** Throws a `GatewayError` unless the bytes are one JSON object. */
 export function parseLine(bytes: Buffer): { text: string; json: JsonObject } {
-  if (bytes.length > MAX_LINE_BYTES) refuse('line_too_long', `The line is over ${MAX_LINE_BYTES / 2 ** 20} MiB.`);
+  if (bytes.length > MAX_LINE_BYTES) badRequest('line_too_long', `The line is over ${MAX_LINE_BYTES / 2 ** 20} MiB.`);
   try {
     const text = bodyText(bytes);
     return { text, json: parseBody(text) };
@@ -82,9 +78,9 @@ export function parseLine(bytes: Buffer): { text: string; json: JsonObject } {
     const { code, message } = (error as GatewayError).problem;
     const advice = / UTF-8 /.test(message) ? 'Save the file as UTF-8.' : 'Write one JSON object on each line.';
     if (bytes[0] === BRACKET)
-      refuse('invalid_json_line', `The line begins a JSON array. ${advice} \`jq -c '.[]'\` does that.`);
+      badRequest('invalid_json_line', `The line begins a JSON array. ${advice} \`jq -c '.[]'\` does that.`);
     const cause = message.replace('The request body', 'The line');
-    return code === 'invalid_json' ? refuse('invalid_json_line', `${cause} ${advice}`) : refuse(code, cause);
+    return code === 'invalid_json' ? badRequest('invalid_json_line', `${cause} ${advice}`) : badRequest(code, cause);
   }
 }
 
@@ -108,22 +104,22 @@ function checkInTwo(bytes: Buffer, terms: LineTerms): Line {
   const { json } = parseLine(around ?? bytes);
   const { custom_id: id, method, url } = json;
   if (typeof id !== 'string' || id === '' || id.length > MAX_ID_CHARS) {
-    refuse('invalid_custom_id', `\`custom_id\` must be a text of 1 to ${MAX_ID_CHARS} characters.`, 'custom_id');
+    badRequest('invalid_custom_id', `\`custom_id\` must be a text of 1 to ${MAX_ID_CHARS} characters.`, 'custom_id');
   }
   if (isSet(method) && (typeof method !== 'string' || method.toUpperCase() !== 'POST')) {
-    refuse('invalid_method', '`method` must be "POST".', 'method');
+    badRequest('invalid_method', '`method` must be "POST".', 'method');
   }
   if (terms.endpoint === ANY_ENDPOINT && !ENDPOINTS.has(url as string)) {
-    refuse('invalid_url', `\`url\` must be one of ${[...ENDPOINTS.keys()].join(', ')}.`, 'url');
+    badRequest('invalid_url', `\`url\` must be one of ${[...ENDPOINTS.keys()].join(', ')}.`, 'url');
   } else if (terms.endpoint !== ANY_ENDPOINT && isSet(url) && url !== terms.endpoint) {
-    refuse('mismatched_endpoint', `\`url\` must be the batch's endpoint, ${terms.endpoint}.`, 'url');
+    badRequest('mismatched_endpoint', `\`url\` must be the batch's endpoint, ${terms.endpoint}.`, 'url');
   }
   if (!body) {
     const field = terms.endpoint === '/v1/messages' && !isSet(url) ? 'params' : 'body';
-    refuse('missing_required_parameter', `\`${field}\` must be the request, as a JSON object.`, field);
+    badRequest('missing_required_parameter', `\`${field}\` must be the request, as a JSON object.`, field);
   }
   const request = requestAt((url as string | undefined) ?? terms.endpoint, terms, body);
   if (request.facts.stream)
-    refuse('streaming_unsupported', 'A batch or a background response cannot stream. Remove `stream`.', 'stream');
+    badRequest('streaming_unsupported', 'A batch or a background response cannot stream. Remove `stream`.', 'stream');
   return { customId: id, request };
 }

@@ -1,13 +1,13 @@
+import { badRequest } from '../common/gateway-error.ts';
 import { COLON, COMMA, closes, opens, QUOTE } from '../protocol/json/scan.ts';
 import { isObject, type JsonObject, tryParse } from '../protocol/json/values.ts';
-import { refuse } from './line.ts';
 
 const [NEWLINE, SPACE, BRACKET, BACKSLASH] = [0x0a, 0x20, 0x5b, 0x5c];
 const MAX_ENVELOPE_BYTES = 16_384;
 const BEFORE_THE_ARRAY = /[{,]\s*"requests"\s*:\s*$/;
 
 function refuseShape(): never {
-  return refuse('invalid_json', 'The request body must be a JSON object, {"requests": [...]}.', 'requests');
+  return badRequest('invalid_json', 'The request body must be a JSON object, {"requests": [...]}.', 'requests');
 }
 
 /** Turns a body of `{"requests": [...]}` into one line for each request, without ever holding it whole. */

@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { GatewayError } from '../common/gateway-error.ts';
+import { badRequest, GatewayError } from '../common/gateway-error.ts';
 import { prefixHashes } from '../protocol/prefix.ts';
-import { type Line, MAX_LINE_BYTES, MAX_LINES, refuse } from './line.ts';
+import { type Line, MAX_LINE_BYTES, MAX_LINES } from './line.ts';
 import type { LineIndex } from './line-index.ts';
 import { MIN_SHARED_TOKENS, PrefixGroups } from './prefix-groups.ts';
 import { type RawLine, splitLines } from './split-lines.ts';
@@ -34,7 +34,7 @@ class Survey {
   add({ number, offset, bytes }: RawLine, { customId, request }: Line): void {
     const { model: name, promptTokens } = request.facts;
     const model = this.#models.get(name) ?? { rank: this.#models.size, lines: 0 };
-    if (model.rank === MAX_MODELS) refuse('too_many_models', `A batch may name ${MAX_MODELS} models.`, 'model');
+    if (model.rank === MAX_MODELS) badRequest('too_many_models', `A batch may name ${MAX_MODELS} models.`, 'model');
     this.#models.set(name, model);
     model.lines++;
     const line = this.lines++;

@@ -21,6 +21,10 @@ export class GatewayError extends Error {
   }
 }
 
+export function badRequest(code: string, message: string, param?: string): never {
+  throw new GatewayError({ status: 400, code, message, param });
+}
+
 export const INTERNAL_PROBLEM: Problem = {
   status: 500,
   code: 'internal_error',

@@ -1,4 +1,4 @@
-import { refuse } from '../common/refuse.ts';
+import { badRequest } from '../common/gateway-error.ts';
 import type { HeaderValues } from '../protocol/types.ts';
 
 const MAX_TAGS = 8;
@@ -16,14 +16,19 @@ export interface Marks {
 function readTags(header: string): string[] | undefined {
   const tags = [...new Set(header.split(',').map((tag) => tag.trim()))].filter(Boolean).sort();
   if (tags.length > MAX_TAGS || header.length > MAX_TAGS_CHARS || /[^ -~]/.test(header)) {
-    refuse(400, `X-Turnout-Tags takes up to ${MAX_TAGS} tags between commas, in ${MAX_TAGS_CHARS} ASCII characters.`);
+    badRequest(
+      'invalid_request',
+      `X-Turnout-Tags takes up to ${MAX_TAGS} tags between commas, in ${MAX_TAGS_CHARS} ASCII characters.`,
+    );
   }
   return tags.length > 0 ? tags : undefined;
 }
 
 function readCacheWish(header: string): Marks['cache'] {
   const wish = header.toLowerCase();
-  return wish === 'bypass' || wish === 'refresh' ? wish : refuse(400, 'X-Turnout-Cache must be bypass or refresh.');
+  return wish === 'bypass' || wish === 'refresh'
+    ? wish
+    : badRequest('invalid_request', 'X-Turnout-Cache must be bypass or refresh.');
 }
 
 export function readMarks(headers: HeaderValues): Marks | undefined {

@@ -1,4 +1,4 @@
-import { GatewayError } from '../common/gateway-error.ts';
+import { badRequest } from '../common/gateway-error.ts';
 import { markConversation, markMessages } from './cache-markers.ts';
 import { writeChatRequest } from './chat/write-request.ts';
 import { JsonSource } from './json/source.ts';
@@ -81,9 +81,7 @@ const MAX_DROPPED = 40;
 function sentTo(target: Target, request: ClientRequest): Sent {
   const { facts } = request;
   const why = obstacle(facts, target.dialect);
-  if (why) {
-    throw new GatewayError({ status: 400, code: 'unsupported_request', message: `The route cannot be used: ${why}.` });
-  }
+  if (why) badRequest('unsupported_request', `The route cannot be used: ${why}.`);
   const protocol = speaks(target.dialect, facts.protocol) ? facts.protocol : commonProtocol(target.dialect);
   const stream = facts.stream || (target.assemble === true && canAssemble(request, protocol));
   const progress = stream && protocol === 'chat' && needsProgress(request, target);

@@ -1,10 +1,10 @@
-import { GatewayError } from '../common/gateway-error.ts';
+import { badRequest } from '../common/gateway-error.ts';
 import { asCount, isObject, isSet, type JsonObject } from './json/values.ts';
 
 // Checks on the fields of a client's request. `null` counts as absent, as it does upstream.
 
 export function invalid(param: string, expected: string): never {
-  throw new GatewayError({ status: 400, code: 'invalid_request', message: `\`${param}\` must be ${expected}.`, param });
+  badRequest('invalid_request', `\`${param}\` must be ${expected}.`, param);
 }
 
 export function text(value: unknown, param: string): string {

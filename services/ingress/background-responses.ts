@@ -1,10 +1,10 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { checkLine, fieldsOf, lineText, refuse } from '../../libs/batch/line.ts';
+import { checkLine, fieldsOf, lineText } from '../../libs/batch/line.ts';
 import type { BatchStore } from '../../libs/batch/store.ts';
 import type { Batch } from '../../libs/batch/types.ts';
 import { progressOf } from '../../libs/batch/views.ts';
-import { GatewayError } from '../../libs/common/gateway-error.ts';
+import { badRequest, GatewayError } from '../../libs/common/gateway-error.ts';
 import { bodyText } from '../../libs/protocol/json/body.ts';
 import { splice } from '../../libs/protocol/json/splice.ts';
 import { asObject, asText } from '../../libs/protocol/json/values.ts';
@@ -68,7 +68,7 @@ export function addBackgroundRoutes(api: FastifyInstance, store: BatchStore): vo
 
   api.get<WithId & { Querystring: { stream?: string } }>(`${ENDPOINT}/:id`, async (request, reply) => {
     if (request.query.stream === 'true')
-      refuse('streaming_unsupported', 'A background response cannot stream.', 'stream');
+      badRequest('streaming_unsupported', 'A background response cannot stream.', 'stream');
     return send(reply, await find(request));
   });
   api.post<WithId>(`${ENDPOINT}/:id/cancel`, async (request, reply) => {

@@ -7,7 +7,7 @@ import { type BatchStore, ID_PREFIX } from '../../libs/batch/store.ts';
 import { isStoredId, KEEP_MS, sortableId } from '../../libs/batch/stored.ts';
 import { termsSchema, windowMs } from '../../libs/batch/terms.ts';
 import type { Api, Batch, Spec } from '../../libs/batch/types.ts';
-import { GatewayError } from '../../libs/common/gateway-error.ts';
+import { badRequest, GatewayError } from '../../libs/common/gateway-error.ts';
 import { ifMissing } from '../../libs/common/if-missing.ts';
 import { readMarks } from '../../libs/dispatch/marks.ts';
 import { forwardedHeaders } from '../../libs/protocol/request.ts';
@@ -32,7 +32,7 @@ export function checked<T>(schema: z.ZodType<T>, input: unknown): T {
   const issue = error?.issues[0];
   if (!issue) return data as T;
   const param = issue.path.join('.').slice(0, 100);
-  throw new GatewayError({ status: 400, code: 'invalid_request', message: `\`${param}\`: ${issue.message}.`, param });
+  badRequest('invalid_request', `\`${param}\`: ${issue.message}.`, param);
 }
 
 /** For `catch`: a full disk is the operator's to mend, and the client should hear of it. */

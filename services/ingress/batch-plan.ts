@@ -1,11 +1,12 @@
 import { Readable } from 'node:stream';
 import type { FastifyInstance } from 'fastify';
 import { addForecast, costRange, type Forecast } from '../../libs/batch/forecast.ts';
-import { ANY_ENDPOINT, checkLine, fieldsOf, refuse } from '../../libs/batch/line.ts';
+import { ANY_ENDPOINT, checkLine, fieldsOf } from '../../libs/batch/line.ts';
 import { mayUseBatchApi, priceFactor } from '../../libs/batch/provider/offer.ts';
 import { splitLines } from '../../libs/batch/split-lines.ts';
 import { steer } from '../../libs/batch/steer.ts';
 import type { Spec } from '../../libs/batch/types.ts';
+import { badRequest } from '../../libs/common/gateway-error.ts';
 import type { Job } from '../../libs/dispatch/types.ts';
 import type { Host } from '../../libs/host/host.ts';
 import { modelTerms } from '../../libs/pricing/terms.ts';
@@ -46,7 +47,7 @@ export function addPlanRoute(api: FastifyInstance, { dispatcher }: Host): void {
     const hint = parseHint(spec.routeHeader, shared.client);
     const sums = new Map<string, Forecast>();
     for await (const lines of splitLines(Readable.from(request.body ?? []))) {
-      if (lines.length > MAX_PLANNED_LINES) refuse('too_many_lines', `Plan ${MAX_PLANNED_LINES} lines at a time.`);
+      if (lines.length > MAX_PLANNED_LINES) badRequest('too_many_lines', `Plan ${MAX_PLANNED_LINES} lines at a time.`);
       const forecasts = lines.map(async ({ bytes }) => {
         const job: Job = {
           ...shared,

@@ -2,10 +2,11 @@ import { link } from 'node:fs/promises';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { FileStore } from '../../libs/batch/file-store.ts';
-import { ANY_ENDPOINT, refuse } from '../../libs/batch/line.ts';
+import { ANY_ENDPOINT } from '../../libs/batch/line.ts';
 import type { BatchStore } from '../../libs/batch/store.ts';
 import { DEFAULT_WINDOW, keepSchema } from '../../libs/batch/terms.ts';
 import { listObject, openAiBatch } from '../../libs/batch/views.ts';
+import { badRequest } from '../../libs/common/gateway-error.ts';
 import { ENDPOINTS } from '../../libs/protocol/endpoints.ts';
 import { bodyText, parseBody } from '../../libs/protocol/json/body.ts';
 import { checked, cursorSchema, diskFull, finder, newSpec, notFound, type WithId } from './batch-common.ts';
@@ -40,7 +41,8 @@ export function addBatchRoutes(api: FastifyInstance, store: BatchStore, dataDir:
     const spec = newSpec(request, 'openai', endpoint, { ...metadata, ...fields });
     const files = new FileStore(dataDir, spec.client);
     const file = (await files.get(inputFileId)) ?? notFound('file');
-    if (file.purpose !== 'batch') refuse('invalid_request', 'That file holds results, not requests.', 'input_file_id');
+    if (file.purpose !== 'batch')
+      badRequest('invalid_request', 'That file holds results, not requests.', 'input_file_id');
     const batch = await store
       .create({ ...spec, inputFileId, metadata: metadata ?? undefined, keepMs }, async (folder) => {
         // With a link of its own, the batch outlives the file.

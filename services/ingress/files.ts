@@ -3,11 +3,11 @@ import { Busboy, type BusboyHeaders } from '@fastify/busboy';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { FileStore, type StoredFile } from '../../libs/batch/file-store.ts';
-import { MAX_FILE_BYTES, refuse } from '../../libs/batch/line.ts';
+import { MAX_FILE_BYTES } from '../../libs/batch/line.ts';
 import { pageOf, sortableId } from '../../libs/batch/stored.ts';
 import { keepSchema } from '../../libs/batch/terms.ts';
 import { fileObject, listObject } from '../../libs/batch/views.ts';
-import { GatewayError } from '../../libs/common/gateway-error.ts';
+import { badRequest, GatewayError } from '../../libs/common/gateway-error.ts';
 import { checked, cursorSchema, diskFull, notFound, sendFile, TOO_LARGE, type WithId } from './batch-common.ts';
 
 const FORM_BYTES = 65_536;
@@ -87,7 +87,7 @@ export function addFileRoutes(streaming: FastifyInstance, dataDir: string): void
     try {
       const { filename, fields } = await receive(request.raw, (content) => files.write(id, content));
       if (fields.get('purpose') !== 'batch') {
-        refuse('invalid_request', '`purpose` must be "batch". Turnout keeps files for batches only.', 'purpose');
+        badRequest('invalid_request', '`purpose` must be "batch". Turnout keeps files for batches only.', 'purpose');
       }
       const seconds = fields.get('expires_after[seconds]');
       const { expires_after } = checked(z.object({ expires_after: keepSchema }), {

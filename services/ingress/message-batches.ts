@@ -2,13 +2,13 @@ import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import type { BatchFolder } from '../../libs/batch/folder.ts';
 import { checkAnyLine } from '../../libs/batch/large-line.ts';
-import { refuse } from '../../libs/batch/line.ts';
 import { saveIndex } from '../../libs/batch/line-index.ts';
 import { RequestsArray } from '../../libs/batch/requests-array.ts';
 import type { BatchStore } from '../../libs/batch/store.ts';
 import { fileLines, survey } from '../../libs/batch/survey.ts';
 import type { Batch, Spec } from '../../libs/batch/types.ts';
 import { anthropicBatch, listObject } from '../../libs/batch/views.ts';
+import { badRequest } from '../../libs/common/gateway-error.ts';
 import { writeWhole } from '../../libs/common/write-whole.ts';
 import {
   checked,
@@ -47,7 +47,7 @@ async function receive(request: FastifyRequest, spec: Spec, folder: BatchFolder)
     const faults = found.faults.map(({ line, message }) =>
       line ? `requests.${line - 1} (line ${line}): ${message}` : '`requests` is empty.',
     );
-    refuse(found.faults[0]?.code ?? 'invalid_request', faults.join('\n'), 'requests');
+    badRequest(found.faults[0]?.code ?? 'invalid_request', faults.join('\n'), 'requests');
   }
   await saveIndex(folder.index, found.index);
   return found.index.order.length;
@@ -58,7 +58,8 @@ export function addMessageBatchRoutes(streaming: FastifyInstance, store: BatchSt
   const find = finder(store, 'anthropic', 'message batch');
   const findEnded = async (request: FastifyRequest<WithId>): Promise<Batch> => {
     const batch = await find(request);
-    if (batch.state.endedAt === undefined) refuse('batch_open', 'The batch has not ended. Wait for it, or cancel it.');
+    if (batch.state.endedAt === undefined)
+      badRequest('batch_open', 'The batch has not ended. Wait for it, or cancel it.');
     return batch;
   };
 

@@ -1,4 +1,4 @@
-import { GatewayError } from '../../common/gateway-error.ts';
+import { badRequest } from '../../common/gateway-error.ts';
 import { COLON, COMMA, closes, closingQuote, members, opens, QUOTE } from './scan.ts';
 import { isObject, type JsonObject } from './values.ts';
 
@@ -15,15 +15,11 @@ const DECISIVE = new Set([
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-function refuse(code: string, message: string, param?: string): never {
-  throw new GatewayError({ status: 400, code, message, param });
-}
-
 export function bodyText(body: Buffer): string {
   try {
     return utf8.decode(body);
   } catch {
-    return refuse('invalid_json', 'The request body is not valid JSON: it is not UTF-8 text.');
+    return badRequest('invalid_json', 'The request body is not valid JSON: it is not UTF-8 text.');
   }
 }
 
@@ -61,7 +57,7 @@ function parse(text: string): unknown {
     // V8's message quotes the body, so only its position is passed on.
     const position = /at position (\d+)(?: \(line \d+ column \d+\))?$/.exec((error as Error).message)?.[1];
     const where = position ? ` at character ${position}` : '';
-    return refuse('invalid_json', `The request body is not valid JSON${text.trim() ? where : ': it is empty'}.`);
+    return badRequest('invalid_json', `The request body is not valid JSON${text.trim() ? where : ': it is empty'}.`);
   }
 }
 
@@ -69,7 +65,7 @@ function refuseDuplicate(text: string): never {
   const keys = members(text).map((member) => member.key);
   const field = [...DECISIVE].find((key) => keys.indexOf(key) !== keys.lastIndexOf(key));
   const what = field ? `\`${field}\` twice` : 'a duplicate key in one of its objects';
-  return refuse('duplicate_key', `The request body has ${what}. Servers disagree on which one counts.`, field);
+  return badRequest('duplicate_key', `The request body has ${what}. Servers disagree on which one counts.`, field);
 }
 
 /** Parses a request body, and refuses any that an upstream could read differently. */
@@ -77,19 +73,19 @@ export function parseBody(text: string, valuesElsewhere = 0): JsonObject {
   const written = measure(text, valuesElsewhere)?.fields;
   if (written === undefined) {
     const limits = `${MAX_DEPTH} levels of nesting, ${MAX_VALUES} values and ${MAX_TOP_LEVEL_FIELDS} top-level fields`;
-    refuse(
+    badRequest(
       'json_too_complex',
       `The request body is nested too deeply or has too many values. The limits are ${limits}.`,
     );
   }
   const json = parse(text);
-  if (!isObject(json)) refuse('invalid_json', 'The request body must be a JSON object.');
+  if (!isObject(json)) badRequest('invalid_json', 'The request body must be a JSON object.');
   if (fieldsParsed(json) !== written) refuseDuplicate(text);
   for (const key in json) {
     if (DECISIVE.has(key)) continue;
     // Servers written in Go, such as Ollama, match field names in any case.
     const folded = key.toUpperCase().toLowerCase();
-    if (DECISIVE.has(folded)) refuse('invalid_request', `\`${folded}\` must be written in lower case.`, folded);
+    if (DECISIVE.has(folded)) badRequest('invalid_request', `\`${folded}\` must be written in lower case.`, folded);
   }
   return json;
 }

@@ -1,10 +1,11 @@
 import { createHash, hash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { crc32 } from 'node:zlib';
-import { ANY_ENDPOINT, checkLine, fieldsOf, lineText, parseLine, refuse } from '../../../libs/batch/line.ts';
+import { ANY_ENDPOINT, checkLine, fieldsOf, lineText, parseLine } from '../../../libs/batch/line.ts';
 import type { RawLine } from '../../../libs/batch/split-lines.ts';
 import { fileLines, survey } from '../../../libs/batch/survey.ts';
 import type { Fault } from '../../../libs/batch/types.ts';
+import { badRequest } from '../../../libs/common/gateway-error.ts';
 import { isSet, type JsonObject } from '../../../libs/protocol/json/values.ts';
 import { printable } from '../system/output.ts';
 
@@ -95,7 +96,7 @@ export class Input {
     const idField = isSet(json.custom_id) ? 'custom_id' : 'id';
     const id = json[idField] ?? `line-${ordinal}`;
     if (typeof id !== 'string' && typeof id !== 'number')
-      refuse('invalid_custom_id', `\`${idField}\` must be a text or a number.`);
+      badRequest('invalid_custom_id', `\`${idField}\` must be a text or a number.`);
     const customId = typeof id === 'string' ? id : (fields.get(idField) as string).trim();
     const form = fields.has('body') ? 'openai' : fields.has('params') ? 'anthropic' : 'bare';
     const url =
@@ -110,7 +111,7 @@ export class Input {
     if (
       isSet(messages) ? isSet(prompt) || !Array.isArray(messages) || messages.length === 0 : typeof prompt !== 'string'
     ) {
-      refuse('invalid_line', 'The line needs one of `prompt` (a text), `messages` (a list), `body` or `params`.');
+      badRequest('invalid_line', 'The line needs one of `prompt` (a text), `messages` (a list), `body` or `params`.');
     }
     const turns = isSet(prompt)
       ? JSON.stringify({ role: 'user', content: prompt })
