@@ -20,3 +20,13 @@ test.each([
     expect.objectContaining({ problem: expect.objectContaining({ code }) }),
   );
 });
+
+test.each([
+  [2, 1],
+  [1000, 1],
+  [65, 2 ** 20],
+])('a file of %i lines that end in a lone CR is told so', (count, size) => {
+  const line = JSON.stringify({ custom_id: 'a', body: { model: 'auto', prompt: 'x'.repeat(size) } });
+  const file = Buffer.from(`${line}\r`.repeat(count));
+  expect(() => checkLine(file, { endpoint: '/v1/completions', headers: {} })).toThrow('carriage return');
+});

@@ -12,6 +12,7 @@ export const MAX_FILE_BYTES = 4 * 2 ** 30;
 export const MAX_LINE_BYTES = 64 * 2 ** 20;
 const MAX_ID_CHARS = 512;
 const [SPACE, OPENING, BRACKET] = [0x20, 0x7b, 0x5b];
+const JOINED_BY_CR = /\}[ \t]*\r\s*\{/;
 const EMPTY_OBJECT = Buffer.from('{}');
 
 /** As a batch's endpoint, this lets each line name its own. */
@@ -70,11 +71,14 @@ export function readLine(bytes: Buffer, terms: LineTerms): Line {
 
 /** Throws a `GatewayError` unless the bytes are one JSON object. */
 export function parseLine(bytes: Buffer): { text: string; json: JsonObject } {
-  if (bytes.length > MAX_LINE_BYTES) badRequest('line_too_long', `The line is over ${MAX_LINE_BYTES / 2 ** 20} MiB.`);
   try {
+    if (bytes.length > MAX_LINE_BYTES) badRequest('line_too_long', `The line is over ${MAX_LINE_BYTES / 2 ** 20} MiB.`);
     const text = bodyText(bytes);
     return { text, json: parseBody(text) };
   } catch (error) {
+    if (JOINED_BY_CR.test(bytes.toString('latin1'))) {
+      badRequest('invalid_json_line', 'The lines end in a carriage return (CR) alone. Save the file with LF or CRLF.');
+    }
     const { code, message } = (error as GatewayError).problem;
     const advice = / UTF-8 /.test(message) ? 'Save the file as UTF-8.' : 'Write one JSON object on each line.';
     if (bytes[0] === BRACKET)
