@@ -6,8 +6,8 @@ async function read(chunks: Iterable<Uint8Array>) {
   return (await Readable.from(readTextLines(Readable.from(chunks))).toArray()).flat();
 }
 
-it('reads a file from Windows, however its bytes arrive', async () => {
-  const file = Buffer.from('\ufeff{"text":"héllo"}\r\n\r\n# a note\r\n{"id":2,"text":"你好"}');
+it.each(['\r\n', '\r'])('reads lines that end in %j, however their bytes arrive', async (end) => {
+  const file = Buffer.from('\ufeff{"text":"héllo"}\n\n# a note\n{"id":2,"text":"你好"}'.replaceAll('\n', end));
   expect(await read([...file].map((byte) => Uint8Array.of(byte)))).toMatchObject([
     { number: 1, text: 'héllo' },
     { number: 4, text: '你好' },

@@ -29,6 +29,7 @@ export async function* readTextLines(input: AsyncIterable<Uint8Array>): AsyncGen
   const decoder = new TextDecoder('utf-8', { fatal: true });
   let read = 0;
   let unfinished = '';
+  let afterCr = false;
   const decode = (chunk?: Uint8Array): string => {
     try {
       return decoder.decode(chunk, { stream: chunk !== undefined });
@@ -37,7 +38,10 @@ export async function* readTextLines(input: AsyncIterable<Uint8Array>): AsyncGen
     }
   };
   for await (const chunk of input) {
-    const lines = decode(chunk).split('\n');
+    const text = decode(chunk);
+    // A chunk may end between a CR and its LF.
+    const lines = text.slice(afterCr && text.startsWith('\n') ? 1 : 0).split(/\r\n?|\n/);
+    afterCr = text.endsWith('\r');
     lines[0] = unfinished + lines[0];
     unfinished = lines.pop() as string;
     if (lines.length > 0) yield lines.flatMap((line) => parse(line, ++read));
