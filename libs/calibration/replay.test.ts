@@ -30,6 +30,12 @@ it('finds no change under the same rules, after a fallback or for a named model 
   expect(replay([], decisions)).toMatchObject({ requests: 3, changed: 0, before_usd: 0.5, after_usd: 0.5 });
 });
 
+it('counts first routes among all requests, whoever answered and whether anyone did', () => {
+  const attempts = ['local/small', GPT].map((route) => ({ route, result: '', waited_ms: 0, took_ms: 0 }));
+  const refused = { ...line, requested: 'misspelt', status: 404 };
+  expect(replay([], [{ ...local, route: GPT, attempts }, refused])).toMatchObject({ before_local_share: 0.5 });
+});
+
 it('prices the logged tokens on the new route, and keeps private requests local', () => {
   const others: Decision[] = [
     { ...local, features: { sensitive: true } },

@@ -29,6 +29,7 @@ export interface ReplayReport {
   changed: number;
   before_usd: number;
   after_usd: number;
+  /** Of all the requests, refused ones too, those whose first route is local. */
   before_local_share: number;
   after_local_share: number;
   /** The largest difference in spend comes first. */

@@ -31,8 +31,8 @@ function inWords(report: ReplayReport): string {
     facts([
       ['Requests', `${grouped(requests)}, of which ${grouped(changed)} would take another route`],
       [
-        'Local',
-        `${percent(report.before_local_share)} as logged, ${percent(report.after_local_share)} with this configuration`,
+        'Local first',
+        `${percent(report.before_local_share)} of them as logged, ${percent(report.after_local_share)} with this configuration`,
       ],
       ['Spend', `${dollars(before_usd)} as logged, ${dollars(after_usd)} with this configuration`],
       ['Unsure', unsure && `${grouped(unsure)}: the log lacks a label, a tier or a forecast that their profile tests`],

@@ -16,7 +16,7 @@ const spend = { requests: z.int(), before_usd: z.number(), after_usd: z.number()
 const answer = z.object({
   ...spend,
   changed: z.int(),
-  before_local_share: z.number(),
+  before_local_share: z.number().describe('Of all the requests, refused ones too, those whose first route is local.'),
   after_local_share: z.number(),
   changes: z.array(z.object({ from: z.string(), to: z.string(), reason: z.string().optional(), ...spend })),
   unsure: z.int().describe('Requests for which the log lacks a label, a tier or a forecast that the profile tests.'),

@@ -26,7 +26,7 @@ export function ReplayResult({ report }: { report: ReplayReport }): VNode {
               of={{
                 Rerouted: `${count(changed)} of ${plural(requests, 'request')}`,
                 Spend: `${usd(report.before_usd)} → ${usd(report.after_usd)}`,
-                'Local share': `${percent(report.before_local_share)} → ${percent(report.after_local_share)}`,
+                'Local first': `${percent(report.before_local_share)} → ${percent(report.after_local_share)}`,
                 Unsure: unsure && `${count(unsure)}: the log lacks a label that the profile tests`,
                 Unpriced: unpriced && `${count(unpriced)}: their model has no price, so the spend leaves them out`,
               }}
