@@ -1,6 +1,6 @@
+import { promptTotal } from '../pricing/cost.ts';
 import { toUsd } from '../pricing/money.ts';
 import type { Nanos, Usage } from '../pricing/types.ts';
-import { promptTotal } from '../protocol/reply/tally.ts';
 import { oneLine } from './line.ts';
 import type { Count } from './totals.ts';
 import type { Api, Reason, Verdict } from './types.ts';

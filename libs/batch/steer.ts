@@ -1,11 +1,10 @@
 import type { Config } from '../config/config.ts';
 import { own } from '../config/own.ts';
 import type { Setback } from '../dispatch/types.ts';
-import { cost } from '../pricing/cost.ts';
+import { cost, promptTotal } from '../pricing/cost.ts';
 import { strongestRoute } from '../pricing/strongest.ts';
 import { modelTerms } from '../pricing/terms.ts';
 import type { Nanos, Usage } from '../pricing/types.ts';
-import { promptTotal } from '../protocol/reply/tally.ts';
 import { perConfig } from '../routing/per-config.ts';
 import type { Plan, Route } from '../routing/types.ts';
 import type { Reason } from './types.ts';

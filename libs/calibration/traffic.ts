@@ -1,9 +1,8 @@
 import type { Labels } from '../classify/labels.ts';
-import { cost } from '../pricing/cost.ts';
+import { cost, promptTotal } from '../pricing/cost.ts';
 import { utcDay } from '../pricing/meters.ts';
 import { toUsd } from '../pricing/money.ts';
 import type { Price } from '../pricing/types.ts';
-import { promptTotal } from '../protocol/reply/tally.ts';
 import { DAY_MS } from './retention.ts';
 import type { Sample } from './sample.ts';
 

@@ -1,7 +1,7 @@
 import { isProviderLane } from '../fleet/advert.ts';
+import { promptTotal } from '../pricing/cost.ts';
 import { toUsd } from '../pricing/money.ts';
 import type { Nanos, Usage } from '../pricing/types.ts';
-import { promptTotal } from '../protocol/reply/tally.ts';
 import type { AttemptRecord, Decision, LoggedFeatures } from '../records/decision-log.ts';
 import type { Plan } from '../routing/types.ts';
 import type { Attempted, Job, Outcome } from './types.ts';

@@ -12,9 +12,14 @@ export function tokenCost(tokens: number, usdPerMillion: number): Nanos {
   return Math.ceil((tokens * picosPerToken(usdPerMillion)) / PICOS_PER_NANO);
 }
 
+/** The prompt's tokens, cached or not. */
+export function promptTotal(usage: Usage): number {
+  return usage.input + usage.cacheRead + usage.cacheWrite + usage.cacheWriteLong;
+}
+
 /** What one call costs, rounded up. */
 export function cost(price: Price, usage: Usage): Nanos {
-  const promptTokens = usage.input + usage.cacheRead + usage.cacheWrite + usage.cacheWriteLong;
+  const promptTokens = promptTotal(usage);
   const rates: Rates = price.tiers.findLast((tier) => promptTokens > tier.above) ?? price;
   const picos =
     usage.input * picosPerToken(rates.input) +

@@ -94,10 +94,6 @@ export interface Entry {
   grantedAt?: number;
 }
 
-export function promptTokensOf({ input, cacheRead, cacheWrite, cacheWriteLong }: Usage): number {
-  return input + cacheRead + cacheWrite + cacheWriteLong;
-}
-
 /** What an answer is charged until its real length is known. */
 export const ASSUMED_OUTPUT_TOKENS = 256;
 

@@ -1,5 +1,6 @@
+import { promptTotal } from '../pricing/cost.ts';
 import { type Bucket, bucketFor } from './bucket.ts';
-import { type Claim, expectedTokens, promptTokensOf, type Result } from './claim.ts';
+import { type Claim, expectedTokens, type Result } from './claim.ts';
 
 interface Quota {
   requests?: Bucket;
@@ -50,7 +51,7 @@ export class ClientQuotas {
     const quota = claim.clientLimits && this.#quotas.get(claim.client);
     if (!quota) return;
     quota.running--;
-    const used = result?.usage ? promptTokensOf(result.usage) + result.usage.output : 0;
+    const used = result?.usage ? promptTotal(result.usage) + result.usage.output : 0;
     quota.tokens?.take(used - expectedTokens(claim), now);
   }
 

@@ -1,5 +1,5 @@
+import { promptTotal } from '../pricing/cost.ts';
 import type { Usage } from '../pricing/types.ts';
-import { promptTokensOf } from './claim.ts';
 import type { Offer } from './seat.ts';
 
 /** Slow guesses, for a model that has not shown its speed yet. */
@@ -79,7 +79,7 @@ export class ModelWatch {
     this.calls.delete(call);
     if (this.calls.size === 0) this.loadingSince = undefined;
     if (!usage || usage.estimated || call.cold || call.firstByteAt === undefined) return;
-    if (!call.silent) this.#prefill.add(call.firstByteAt - call.sentAt, promptTokensOf(usage) - usage.cacheRead);
+    if (!call.silent) this.#prefill.add(call.firstByteAt - call.sentAt, promptTotal(usage) - usage.cacheRead);
     this.#output.add(now - (call.silent ? call.sentAt : call.firstByteAt), usage.output);
   }
 

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
+import { promptTotal } from '../pricing/cost.ts';
 import type { Usage } from '../pricing/types.ts';
 import type { PrefixHash } from '../protocol/prefix.ts';
-import { promptTokensOf } from './claim.ts';
 
 const MAX_PREFIXES = 10_000;
 const MAX_USES = 1000;
@@ -69,7 +69,7 @@ export class NodeCache {
     this.#reportsHits ||= usage.cacheRead > 0;
     const share = expected.tokens / promptTokens;
     if (!this.#reportsHits || share < WARM_SHARE) return;
-    if (usage.cacheRead >= (share / 2) * promptTokensOf(usage)) {
+    if (usage.cacheRead >= (share / 2) * promptTotal(usage)) {
       this.size = Math.max(this.size, expected.distance);
     } else if (expected.distance > promptTokens && expected.distance < this.size) {
       // A nearer miss means only that the call before it was still being prefilled.

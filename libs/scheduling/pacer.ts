@@ -1,5 +1,6 @@
+import { promptTotal } from '../pricing/cost.ts';
 import { Bucket, bucketFor, MINUTE_MS } from './bucket.ts';
-import { blend, type Claim, expectedTokens, promptTokensOf, type Result } from './claim.ts';
+import { blend, type Claim, expectedTokens, type Result } from './claim.ts';
 import { type StatedLimit, type StatedLimits, UNITS, type Unit } from './stated-limits.ts';
 
 /** The part of a stated limit that is left alone, because calls do not arrive in the order in which they leave. */
@@ -126,7 +127,7 @@ export class Pacer {
     }
     const usage = result?.usage;
     if (usage && result.end === 'answered') this.#outputTokens = blend(this.#outputTokens, usage.output);
-    this.#tokens?.take((usage ? promptTokensOf(usage) + usage.output : 0) - expectedTokens(claim), now);
+    this.#tokens?.take((usage ? promptTotal(usage) + usage.output : 0) - expectedTokens(claim), now);
   }
 
   #isQuiet(now: number): boolean {

@@ -1,10 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import { Roster } from '../common/roster.ts';
+import { promptTotal } from '../pricing/cost.ts';
 import type { PrefixHash } from '../protocol/prefix.ts';
 import type { CacheMarks, CachePoint } from '../protocol/types.ts';
 import { adviseTtl } from '../routing/tiers/ttl.ts';
 import { MINUTE_MS } from './bucket.ts';
-import { type Claim, type Grant, promptTokensOf, type Result } from './claim.ts';
+import type { Claim, Grant, Result } from './claim.ts';
 
 /** Most models cache nothing shorter, and below it there is little to save. */
 export const MIN_CACHED_TOKENS = 1024;
@@ -121,7 +122,7 @@ export class PromptCaches {
     if (!usage) return;
 
     for (const [, prefix] of claim.countable ? intent.known : []) {
-      prefix.countedTokens = Math.min(prefix.countedTokens ?? Infinity, promptTokensOf(usage));
+      prefix.countedTokens = Math.min(prefix.countedTokens ?? Infinity, promptTotal(usage));
     }
     if (intent.points.length === 0) return;
     const written = usage.cacheWrite + usage.cacheWriteLong;

@@ -1,4 +1,5 @@
-import { type Claim, type Entry, promptTokensOf, type Result } from './claim.ts';
+import { promptTotal } from '../pricing/cost.ts';
+import type { Claim, Entry, Result } from './claim.ts';
 import { FollowUps } from './follow-ups.ts';
 import { type Match, NodeCache, type Use } from './node-cache.ts';
 
@@ -119,11 +120,11 @@ export class Seat {
     if (!usage) return;
     this.#peakOutputTokens = Math.max(usage.output, this.#peakOutputTokens * PEAK_DECAY);
     if (usage.estimated) return;
-    this.tally.promptTokens += promptTokensOf(usage);
+    this.tally.promptTokens += promptTotal(usage);
     this.tally.cachedTokens += usage.cacheRead;
     if (before) this.cache.learn(before, claim.promptTokens, usage);
     // In a short prompt, the template is most of the count.
-    const density = promptTokensOf(usage) / Math.max(claim.promptTokens, 1000);
+    const density = promptTotal(usage) / Math.max(claim.promptTokens, 1000);
     this.#peakDensity = Math.max(1, density, this.#peakDensity * PEAK_DECAY);
   }
 

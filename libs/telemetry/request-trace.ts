@@ -9,8 +9,8 @@ import {
   trace,
 } from '@opentelemetry/api';
 import type { Attempted, Setback } from '../dispatch/types.ts';
+import { promptTotal } from '../pricing/cost.ts';
 import { toUsd } from '../pricing/money.ts';
-import { promptTotal } from '../protocol/reply/tally.ts';
 import type { Decision } from '../records/decision-log.ts';
 
 /** Only Turnout's own name for a setback goes out: an upstream's message or code could quote the prompt. */

@@ -1,8 +1,7 @@
-import { cost } from '../../pricing/cost.ts';
+import { cost, promptTotal } from '../../pricing/cost.ts';
 import type { Nanos, Price, Usage } from '../../pricing/types.ts';
 import { hasCacheMarkers } from '../../protocol/cache-markers.ts';
 import { prefixHashes } from '../../protocol/prefix.ts';
-import { promptTotal } from '../../protocol/reply/tally.ts';
 import type { ClientRequest, Dialect, Target } from '../../protocol/types.ts';
 import { MIN_SHARED_TOKENS } from '../prefix-groups.ts';
 

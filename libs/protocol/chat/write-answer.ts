@@ -1,8 +1,8 @@
+import { promptTotal } from '../../pricing/cost.ts';
 import { newId, unixSeconds } from '../ids.ts';
 import type { JsonObject } from '../json/values.ts';
 import { thinkingBlock } from '../messages/write-request.ts';
 import type { Answer, AnswerWriter, CallBlock, Ending, Stop } from '../reply/answer.ts';
-import { promptTotal } from '../reply/tally.ts';
 import { DONE_EVENT, dataEvent } from '../sse.ts';
 import type { ClientRequest } from '../types.ts';
 import { wantsUsageChunk } from './watch.ts';

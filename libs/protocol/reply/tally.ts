@@ -3,7 +3,7 @@ import { estimateTokens } from '../facts.ts';
 import type { JsonObject } from '../json/values.ts';
 import type { RequestFacts } from '../types.ts';
 
-export type PromptCounts = Pick<Usage, 'input' | 'cacheRead' | 'cacheWrite' | 'cacheWriteLong'>;
+type PromptCounts = Pick<Usage, 'input' | 'cacheRead' | 'cacheWrite' | 'cacheWriteLong'>;
 
 /** What an upstream's reply has shown so far. */
 export class Tally {
@@ -59,8 +59,4 @@ export interface Watcher {
   whole(reply: JsonObject, tally: Tally): void;
   /** The event that closes a stream. Some servers leave it out after the finish. */
   closing: string;
-}
-
-export function promptTotal(usage: PromptCounts): number {
-  return usage.input + usage.cacheRead + usage.cacheWrite + usage.cacheWriteLong;
 }

@@ -1,7 +1,7 @@
+import { promptTotal } from '../../pricing/cost.ts';
 import { newId, unixSeconds } from '../ids.ts';
 import type { JsonObject } from '../json/values.ts';
 import type { Answer, AnswerWriter, Block, CallBlock, Ending } from '../reply/answer.ts';
-import { promptTotal } from '../reply/tally.ts';
 import { typedEvent } from '../sse.ts';
 import type { ClientRequest } from '../types.ts';
 import { encryptedContent } from './reasoning.ts';
