@@ -96,20 +96,19 @@ describe('worstCase', () => {
   const terms = priced({ input: 2, output: 10, context: 50_000, max_output: 8000 });
 
   test.each<[string, Partial<RequestFacts>, object]>([
-    ["no allowance holds the model's maximum", {}, { inputNanos: 2_000_000, outputTokens: 8000, minOutputTokens: 256 }],
+    ["no allowance holds the model's maximum", {}, { outputTokens: 8000, minOutputTokens: 256 }],
     ["an allowance stops at the model's maximum", { maxOutputTokens: 128_000 }, { outputTokens: 8000 }],
     ['a small allowance is its own minimum', { maxOutputTokens: 5 }, { outputTokens: 5, minOutputTokens: 5 }],
     ['tools need more room', { hasTools: true }, { minOutputTokens: 1024 }],
     ['every choice is held', { choices: 3 }, { nanosPerOutputToken: 30_000 }],
     ['embeddings have no output', { choices: 0 }, { nanosPerOutputToken: 0, outputTokens: 0, minOutputTokens: 0 }],
-    ['input elsewhere holds the context', { pointsElsewhere: true }, { inputNanos: 100_000_000 }],
+    ['input elsewhere holds the context', { pointsElsewhere: true }, { inputNanos: 200_000_000 }],
   ])('%s', (_, changes, expected) => {
-    expect(worstCase(terms, facts(changes), { cacheWrites: 'none' })).toMatchObject(expected);
+    expect(worstCase(terms, facts(changes))).toMatchObject(expected);
   });
 
-  test('the dearest cache write is held unless it is ruled out', () => {
+  test('the dearest cache write is held', () => {
     expect(worstCase(terms, facts({})).inputNanos).toBe(4_000_000);
-    expect(worstCase(terms, facts({}), { cacheWrites: 'default' }).inputNanos).toBe(2_500_000);
   });
 
   test("no usage within a request's bounds costs more", () => {
@@ -127,10 +126,9 @@ describe('worstCase', () => {
       choices: fc.integer({ min: 0, max: 8 }),
       pointsElsewhere: fc.boolean(),
     });
-    const writes = fc.constantFrom('none', 'default', 'long');
     const shares = fc.tuple(share, share, share, share, share);
 
-    const property = fc.property(entries, requests, writes, shares, (entry, request, cacheWrites, used) => {
+    const property = fc.property(entries, requests, shares, (entry, request, used) => {
       let left = Math.max(request.maxInputTokens, request.pointsElsewhere ? entry.context : 0);
       const take = (part: number) => {
         const taken = Math.floor(left * part);
@@ -138,14 +136,14 @@ describe('worstCase', () => {
         return taken;
       };
       const real = usage({
-        cacheWriteLong: take(cacheWrites === 'long' ? used[0] : 0),
-        cacheWrite: take(cacheWrites === 'none' ? 0 : used[1]),
+        cacheWriteLong: take(used[0]),
+        cacheWrite: take(used[1]),
         cacheRead: take(used[2]),
         input: take(used[3]),
         output: Math.floor(Math.min(request.maxOutputTokens ?? Infinity, entry.max_output) * request.choices * used[4]),
       });
       const model = priced(entry);
-      const worst = worstCase(model, facts(request), { cacheWrites });
+      const worst = worstCase(model, facts(request));
       expect(cost(model.price!, real)).toBeLessThanOrEqual(
         worst.inputNanos + worst.outputTokens * worst.nanosPerOutputToken,
       );

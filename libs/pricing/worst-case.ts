@@ -10,14 +10,6 @@ const USEFUL_TEXT_TOKENS = 256;
 /** A tool call or a JSON document that is cut short is worth nothing. */
 const USEFUL_STRUCTURED_TOKENS = 1024;
 
-export interface WorstCaseOptions {
-  /**
-   * The dearest cache write that the provider may bill for this call: `none` if it never charges a premium, `default`
-   * if the request asks for no longer lifetime, else `long`. `long` is always safe, and applies when this is absent.
-   */
-  cacheWrites?: 'none' | 'default' | 'long';
-}
-
 /** The hold for a call is `inputNanos + outputTokens * nanosPerOutputToken`. */
 export interface WorstCase {
   inputNanos: Nanos;
@@ -29,17 +21,15 @@ export interface WorstCase {
   minOutputTokens: number;
 }
 
-function dearestInput(rates: Rates, cacheWrites: WorstCaseOptions['cacheWrites']): number {
-  const plain = Math.max(rates.input, rates.cacheRead);
-  if (cacheWrites === 'none') return plain;
-  return Math.max(plain, rates.cacheWrite, cacheWrites === 'default' ? 0 : rates.cacheWriteLong);
+function dearestInput(rates: Rates): number {
+  return Math.max(rates.input, rates.cacheRead, rates.cacheWrite, rates.cacheWriteLong);
 }
 
 /**
  * The most that a request can cost on a model. A caller that knows the real token count of a prefix may lower
  * `facts.maxInputTokens` by what that saves. An unpriced model has no worst case, so this throws for one.
  */
-export function worstCase(terms: ModelTerms, facts: RequestFacts, options: WorstCaseOptions = {}): WorstCase {
+export function worstCase(terms: ModelTerms, facts: RequestFacts): WorstCase {
   const { price } = terms;
   if (!price) throw new RangeError('A model without a price has no worst case.');
 
@@ -48,7 +38,7 @@ export function worstCase(terms: ModelTerms, facts: RequestFacts, options: Worst
     ? Math.max(facts.maxInputTokens, terms.context ?? ASSUMED_CONTEXT_TOKENS)
     : facts.maxInputTokens;
   const reachable = [price, ...price.tiers.filter((tier) => inputTokens > tier.above)];
-  const inputRate = Math.max(...reachable.map((rates) => dearestInput(rates, options.cacheWrites)));
+  const inputRate = Math.max(...reachable.map(dearestInput));
   const outputRate = Math.max(...reachable.map((rates) => rates.output));
 
   const allowance = facts.maxOutputTokens ?? terms.maxOutput ?? ASSUMED_OUTPUT_TOKENS;
