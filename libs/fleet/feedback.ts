@@ -1,7 +1,6 @@
 import type { Report, Subject } from '../calibration/sample.ts';
 import type { Script, Store } from './redis.ts';
 
-/** As many as a batch may have lines. */
 const MAX_RECEIPTS_PER_CLIENT = 50_000;
 const RECEIPTS_MS = 7 * 86_400_000;
 const MAX_WAITING_REPORTS = 50_000;
@@ -14,7 +13,7 @@ export class Feedback {
 
   constructor(store: Store) {
     this.#store = store;
-    this.#remember = store.script('rememberStored');
+    this.#remember = store.script('rememberNewest');
   }
 
   /** Notes an answer, so that its client can report on it. */

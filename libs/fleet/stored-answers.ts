@@ -32,7 +32,7 @@ export class StoredAnswers {
 
   constructor(store: Store) {
     this.#store = store;
-    this.#remember = store.script('rememberStored');
+    this.#remember = store.script('rememberNewest');
   }
 
   remember(client: string, route: string, ids: readonly string[]): void {

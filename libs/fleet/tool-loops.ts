@@ -17,7 +17,7 @@ export class ToolLoops {
 
   constructor(store: Store) {
     this.#store = store;
-    this.#remember = store.script('rememberStored');
+    this.#remember = store.script('rememberNewest');
   }
 
   async recall(client: string, turn: string): Promise<Loop | undefined> {
