@@ -4,7 +4,7 @@ import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { DASHBOARDS } from '../../deploy/grafana/source/dashboards.ts';
 import { packagePath } from '../../libs/common/package-path.ts';
-import { chatLines, submit } from '../e2e/batch-support.ts';
+import { chatLines, submit } from '../support/batches.ts';
 import { PRICES } from '../support/config-folder.ts';
 import { program } from '../support/programs.ts';
 import { until } from '../support/until.ts';

@@ -1,10 +1,10 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { chatLines, submit } from '../support/batches.ts';
 import { writeConfig } from '../support/config-folder.ts';
 import { until } from '../support/until.ts';
 import { nextCall, useGateway } from '../support/use-gateway.ts';
-import { chatLines, submit } from './batch-support.ts';
 
 const scene = useGateway({
   clients: { app: { calibrate: true } },

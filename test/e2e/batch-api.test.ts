@@ -2,11 +2,11 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { toFile } from 'openai';
 import { describe, expect, test } from 'vitest';
+import { chatLine, chatLines, idsOf, jsonl, submit } from '../support/batches.ts';
 import { keyOf } from '../support/config-folder.ts';
 import { until } from '../support/until.ts';
 import { useGateway } from '../support/use-gateway.ts';
 import { startNode } from '../upstreams/node.ts';
-import { chatLine, chatLines, idsOf, jsonl, submit } from './batch-support.ts';
 
 const scene = useGateway({
   node: { slots: 4 },

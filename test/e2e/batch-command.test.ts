@@ -5,12 +5,12 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
+import { chatLine, jsonl, parseJsonl } from '../support/batches.ts';
 import { keyOf } from '../support/config-folder.ts';
 import { cleanEnv, TURNOUT } from '../support/turnout-process.ts';
 import { until } from '../support/until.ts';
 import { useGateway } from '../support/use-gateway.ts';
 import { startNode } from '../upstreams/node.ts';
-import { chatLine, jsonl, parseJsonl } from './batch-support.ts';
 
 const scene = useGateway({
   layout: [['ingress', 'router', 'executor', 'batcher', 'control']],

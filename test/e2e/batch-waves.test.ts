@@ -1,10 +1,10 @@
 import { afterAll, afterEach, beforeAll, expect, inject, test } from 'vitest';
+import { chatLine, chatLines, idsOf, prefixedLines, submit } from '../support/batches.ts';
 import { PROVIDER_KEY } from '../support/config-folder.ts';
 import { Gateway } from '../support/gateway.ts';
 import { until } from '../support/until.ts';
 import { type AnthropicDesk, startAnthropicDesk } from '../upstreams/batches/anthropic.ts';
 import { type OpenAiDesk, startOpenAiDesk } from '../upstreams/batches/openai.ts';
-import { chatLine, chatLines, idsOf, prefixedLines, submit } from './batch-support.ts';
 
 let gateway: Gateway;
 let desks: { acme: OpenAiDesk; claude: AnthropicDesk };

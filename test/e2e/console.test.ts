@@ -4,6 +4,7 @@ import type { Browser, Locator, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { packagePath } from '../../libs/common/package-path.ts';
+import { chatLine, chatLines, submit } from '../support/batches.ts';
 import { launchBrowser, signIn } from '../support/browser.ts';
 import { PROVIDER_KEY, writeConfig } from '../support/config-folder.ts';
 import { ggufFile } from '../support/gguf.ts';
@@ -13,7 +14,6 @@ import { until } from '../support/until.ts';
 import { nextCall, useGateway } from '../support/use-gateway.ts';
 import { SimulatedHub } from '../upstreams/hub.ts';
 import { startNode } from '../upstreams/node.ts';
-import { chatLine, chatLines, submit } from './batch-support.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)><b>bold</b>';
 const PROFILES = `calibration: { sample_rate: 1, no_seed: true }

@@ -1,12 +1,12 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { chatLines, submit } from '../support/batches.ts';
 import { writeConfig } from '../support/config-folder.ts';
 import { adminEnv, manage } from '../support/run-cli.ts';
 import { cleanEnv, TURNOUT } from '../support/turnout-process.ts';
 import { until } from '../support/until.ts';
 import { answerOf, errorOf, nextCall, useGateway } from '../support/use-gateway.ts';
-import { chatLines, submit } from './batch-support.ts';
 
 const scene = useGateway({
   layout: [['ingress', 'router', 'executor', 'batcher', 'control'], ['ingress']],

@@ -1,10 +1,10 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { chatLine, submit } from '../support/batches.ts';
 import { ADMIN_KEY, PRICES } from '../support/config-folder.ts';
 import { until } from '../support/until.ts';
 import { useGateway } from '../support/use-gateway.ts';
-import { chatLine, submit } from './batch-support.ts';
 
 const PASSWORD = ['vK8', 'q2Lr9', 'xWz41'].join('');
 const VAGUE = 'look at the thing from yesterday';

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { afterAll, expect, test } from 'vitest';
-import { chatLine, submit } from '../e2e/batch-support.ts';
 import { HEAP_ENV, retainedBytes, sendAgentTurns } from '../support/agent-traffic.ts';
+import { chatLine, submit } from '../support/batches.ts';
 import { startOwnRedis } from '../support/own-redis.ts';
 import { useGateway } from '../support/use-gateway.ts';
 

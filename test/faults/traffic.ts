@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { parseJsonl, submit } from '../e2e/batch-support.ts';
+import { parseJsonl, submit } from '../support/batches.ts';
 import type { Gateway } from '../support/gateway.ts';
 import { bodyOf, labelOf, type Question } from './questions.ts';
 

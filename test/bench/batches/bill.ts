@@ -1,4 +1,4 @@
-import { prefixedLines, submit } from '../../e2e/batch-support.ts';
+import { prefixedLines, submit } from '../../support/batches.ts';
 import { PROVIDER_KEY } from '../../support/config-folder.ts';
 import { startAnthropic } from '../../upstreams/anthropic.ts';
 import { startAnthropicDesk } from '../../upstreams/batches/anthropic.ts';

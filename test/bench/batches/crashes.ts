@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ROLES } from '../../../libs/fleet/advert.ts';
-import { chatLine, chatLines, idsOf, submit } from '../../e2e/batch-support.ts';
+import { chatLine, chatLines, idsOf, submit } from '../../support/batches.ts';
 import { PROVIDER_KEY } from '../../support/config-folder.ts';
 import type { Gateway } from '../../support/gateway.ts';
 import { seeded } from '../../support/seeded.ts';

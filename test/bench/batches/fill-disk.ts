@@ -2,7 +2,7 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { chatLine, idsOf, submit } from '../../e2e/batch-support.ts';
+import { chatLine, idsOf, submit } from '../../support/batches.ts';
 import { PROVIDER_KEY } from '../../support/config-folder.ts';
 import { startProvider } from '../../upstreams/provider.ts';
 import { withGateway, withNodes } from '../scheduling/load.ts';

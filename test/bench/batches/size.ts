@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { splitLines } from '../../../libs/batch/split-lines.ts';
 import { packagePath } from '../../../libs/common/package-path.ts';
 import { Gateway as Api } from '../../../services/cli/batch/gateway.ts';
-import { chatLine, jsonl } from '../../e2e/batch-support.ts';
+import { chatLine, jsonl } from '../../support/batches.ts';
 import { keyOf } from '../../support/config-folder.ts';
 import { Gateway } from '../../support/gateway.ts';
 import { newText } from '../gateways/texts.ts';

@@ -1,4 +1,4 @@
-import { chatLine, submit } from '../../e2e/batch-support.ts';
+import { chatLine, submit } from '../../support/batches.ts';
 import { seeded } from '../../support/seeded.ts';
 import { withGateway, withNodes } from '../scheduling/load.ts';
 

@@ -1,7 +1,7 @@
 import { toFile } from 'openai';
 import type { Progress } from '../../libs/batch/views.ts';
-import type { Gateway } from '../support/gateway.ts';
-import { until } from '../support/until.ts';
+import type { Gateway } from './gateway.ts';
+import { until } from './until.ts';
 
 export const chatLine = (id: string | number, model: string, fields: object = {}, text = `Question ${id}`) => ({
   custom_id: `${id}`,
