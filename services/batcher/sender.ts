@@ -109,14 +109,15 @@ export class Sender {
     return Math.min(most, track.window) - track.flying - Math.max(0, this.#parts.log.unsynced - MAX_UNSYNCED);
   }
 
+  /** A track that has nothing in flight may always send a line, however large. */
+  #hasMemory(track: Track, ownBytes = 0): boolean {
+    return track.flying === 0 || this.#parts.memory.flyingBytes - ownBytes < MAX_FLYING_BYTES;
+  }
+
   #feed(track: Track): void {
     const { lines, memory } = this.#parts;
     const flights: Flight[] = [];
-    for (
-      let room = this.#room(track);
-      room > 0 && (track.flying === 0 || memory.flyingBytes < MAX_FLYING_BYTES);
-      room--
-    ) {
+    for (let room = this.#room(track); room > 0 && this.#hasMemory(track); room--) {
       const line = track.shift();
       if (line === undefined) break;
       const flight = { number: this.#flown++, line, track, signal: new Cancellation(), started: false };
@@ -177,6 +178,7 @@ export class Sender {
   /** A line that would be the next to leave its new track need not be read and planned again. */
   #switch(flight: Flight, home: Track): boolean {
     if (this.#halted || home.queued > 0 || this.#room(home) <= 0) return false;
+    if (!this.#hasMemory(home, this.#parts.lines.bytesOf(flight.line))) return false;
     flight.track.flying--;
     flight.track = home;
     home.flying++;
