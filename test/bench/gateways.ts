@@ -6,7 +6,7 @@ import { packagePath } from '../../libs/common/package-path.ts';
 import type { Gateway } from '../support/gateway.ts';
 import { startOwnRedis } from '../support/own-redis.ts';
 import { CASES, type Case, STREAM_CHUNKS } from './gateways/cases.ts';
-import { type Contender, openLoad, type Run } from './gateways/load.ts';
+import { type Contender, checkAnswer, openLoad, type Run } from './gateways/load.ts';
 import { asContender, runBatch, startTurnout } from './gateways/turnout.ts';
 
 const WARM_UP_SECONDS = 5;
@@ -51,7 +51,10 @@ async function compare(which: Case, gateway: Gateway, others: Contender[]): Prom
   const runs = new Map(
     [turnout, ...others].filter(({ models }) => models[which.model]).map((one) => [one, [] as Run[]]),
   );
-  for (const contender of runs.keys()) await load(contender, which, contender === alone ? 1 : WARM_UP_SECONDS);
+  for (const contender of runs.keys()) {
+    await checkAnswer(contender, which);
+    await load(contender, which, contender === alone ? 1 : WARM_UP_SECONDS);
+  }
   // They take turns, so that a slow minute of the machine falls on all alike.
   for (let round = 0; round < options.rounds; round++) {
     for (const [contender, own] of runs) {

@@ -1,4 +1,5 @@
 export const STREAM_CHUNKS = 500;
+export const ANSWER_WORDS = 20;
 
 export interface Case {
   title: string;

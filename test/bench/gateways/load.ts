@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { packagePath } from '../../../libs/common/package-path.ts';
 import { program } from '../../support/programs.ts';
-import type { Case } from './cases.ts';
-import { SENTENCES, sourcePieces } from './texts.ts';
+import { ANSWER_WORDS, type Case, STREAM_CHUNKS } from './cases.ts';
+import { newText, SENTENCES, sourcePieces } from './texts.ts';
 
 /** Something that takes Chat Completions. */
 export interface Contender {
@@ -32,6 +32,21 @@ const busyMs = () => cpus().reduce((sum, { times }) => sum + times.user + times.
 export async function withCpu(run: () => Promise<Omit<Run, 'cpuMs'>>): Promise<Run> {
   const before = busyMs();
   return { ...(await run()), cpuMs: busyMs() - before };
+}
+
+/** wrk reads only the status, and would count a stream that breaks off with an error as a whole one. */
+export async function checkAnswer({ name, url, headers, models }: Contender, { shape, model }: Case): Promise<void> {
+  const stream = shape === 'stream';
+  const messages = [{ role: 'user', content: newText() }];
+  const response = await fetch(`${url}/chat/completions`, {
+    method: 'POST',
+    headers: ['Content-Type: application/json', ...headers].map((line) => line.split(/:(.*)/, 2) as [string, string]),
+    body: JSON.stringify({ model: models[model], max_tokens: 1000, stream, messages }),
+  });
+  const text = await response.text();
+  if (new Set(text.match(/ word\d+/g)).size !== (stream ? STREAM_CHUNKS : ANSWER_WORDS)) {
+    throw new Error(`${name} did not pass on the upstream's whole answer: ${response.status} ${text.slice(-300)}`);
+  }
 }
 
 /** Readies wrk, with its texts in `dir`. */

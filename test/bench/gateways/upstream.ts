@@ -3,10 +3,10 @@
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { dataEvent, typedEvent } from '../../../libs/protocol/sse.ts';
-import { STREAM_CHUNKS } from './cases.ts';
+import { ANSWER_WORDS, STREAM_CHUNKS } from './cases.ts';
 
 const words = Array.from({ length: STREAM_CHUNKS }, (_, index) => ` word${index}`);
-const content = words.slice(0, 20).join('');
+const content = words.slice(0, ANSWER_WORDS).join('');
 const usage = { prompt_tokens: 500, completion_tokens: 20, total_tokens: 520 };
 const chat = { id: 'chatcmpl-1', created: 1_800_000_000, model: 'big' };
 const chunk = (fields: object) => dataEvent({ ...chat, object: 'chat.completion.chunk', ...fields });
