@@ -10,6 +10,11 @@ type Methods<Api> = { [Name in keyof Api]: (...args: never[]) => Promise<unknown
 type Call = { id: number; method: string; args: never[] } | 'close';
 type Reply = { id: number; value?: unknown; error?: string; problem?: Problem };
 
+export function startWorker(file: string, workerData?: unknown): Worker {
+  // The parent's flags, such as --input-type, may be illegal in a worker.
+  return new Worker(file, { workerData, execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MB } });
+}
+
 /** A Buffer that crosses between threads arrives as a plain Uint8Array. */
 export function asBuffer({ buffer, byteOffset, length }: Uint8Array): Buffer {
   return Buffer.from(buffer, byteOffset, length);
@@ -27,12 +32,7 @@ export class Thread<Api extends Methods<Api>> {
 
   /** `onEnd` hears why the thread is gone, before the calls that were waiting for it fail. */
   constructor(file: string, workerData: unknown, onEnd: (cause: Error) => void) {
-    // The parent's flags, such as --input-type, may be illegal in a worker.
-    this.#worker = new Worker(file, {
-      workerData,
-      execArgv: [],
-      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MB },
-    });
+    this.#worker = startWorker(file, workerData);
     let cause = new Error('The worker thread has stopped.');
     this.#worker.on('message', (reply: Reply) => this.#settle(reply));
     this.#worker.on('error', (error: Error) => {

@@ -1,7 +1,7 @@
-import { setFlagsFromString } from 'node:v8';
 import type { BatchFolder, Lease } from '../../libs/batch/folder.ts';
 import type { BatchKey, BatchStore } from '../../libs/batch/store.ts';
 import { newestFirst } from '../../libs/batch/stored.ts';
+import { growHeapFor } from '../../libs/common/heap-growth.ts';
 import { InFlight } from '../../libs/common/in-flight.ts';
 import type { Host } from '../../libs/host/host.ts';
 import { causeOf } from '../../libs/telemetry/log.ts';
@@ -59,9 +59,7 @@ export class Runs {
     if (!batch) return;
     if (lease === 'ended' || batch.state.endedAt !== undefined) return this.#close(key);
 
-    // Lines in flight outlive the young generation, and V8 would let their garbage grow to three times the live heap.
-    // V8 has this setting only for the whole process. Live requests cost no more CPU time under it.
-    setFlagsFromString('--heap-growing-percent=50');
+    growHeapFor('batches');
     const run = new Run(this.#host, this.#memory, folder, lease, batch);
     this.#running.add(key.id, run);
     this.#host.log.info({ batch: key.id, client: key.client }, 'a batch is taken up');
@@ -69,7 +67,10 @@ export class Runs {
       .run()
       .then((ended) => (ended ? this.#close(key) : undefined))
       .catch((error) => this.#failed(key, error))
-      .finally(() => this.#running.delete(key.id));
+      .finally(() => {
+        this.#running.delete(key.id);
+        if (this.#running.size === 0) growHeapFor('serving');
+      });
   }
 
   async #lease(folder: BatchFolder): Promise<Lease | undefined> {

@@ -1,8 +1,8 @@
-import { Worker } from 'node:worker_threads';
 import type { Dispatcher } from 'undici';
 import { packagePath } from '../../libs/common/package-path.ts';
 import { exchangeParcels } from '../../libs/common/parcels.ts';
 import { Roster } from '../../libs/common/roster.ts';
+import { startWorker } from '../../libs/common/thread.ts';
 import type { Call } from './call.ts';
 import type { Command, News } from './socket-worker.ts';
 
@@ -18,7 +18,7 @@ export type Listener = Pick<
 export class SocketThread {
   /** Calls can be made before, but they wait for the thread to start. */
   ready = false;
-  readonly #worker = new Worker(packagePath('dist/services/executor/socket-worker.js'), { execArgv: [] });
+  readonly #worker = startWorker(packagePath('dist/services/executor/socket-worker.js'));
   readonly #listeners = new Roster<number, Listener>();
   readonly #command = exchangeParcels<Command, News>(
     this.#worker,

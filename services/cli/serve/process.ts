@@ -1,5 +1,6 @@
 import type { AddressInfo } from 'node:net';
 import type { FastifyInstance } from 'fastify';
+import { growHeapFor } from '../../../libs/common/heap-growth.ts';
 import { type Settings, urlOf } from '../../../libs/config/settings.ts';
 import { Dispatcher } from '../../../libs/dispatch/dispatcher.ts';
 import { ROLES, type Role } from '../../../libs/fleet/advert.ts';
@@ -58,6 +59,7 @@ export async function startProcess(
   report: Report,
   idle: readonly Role[] = [],
 ): Promise<Running> {
+  growHeapFor('serving');
   const log = createLog(given.logLevel);
   const stops: Stop[] = [];
   const stopAll = async (): Promise<void> => {

@@ -1,12 +1,9 @@
-import { setFlagsFromString } from 'node:v8';
 import { type Flags, readSettings } from '../../../libs/config/settings.ts';
 import { ROLES, type Role } from '../../../libs/fleet/advert.ts';
 import { welcome } from './welcome.ts';
 
 /** Runs a process until it is told to stop. */
 export async function serve({ roles = ROLES, ...flags }: Flags & { roles?: readonly Role[] }): Promise<void> {
-  // After an idle spell V8 lets the heap grow by only 30%, and would then collect it all every second of a burst.
-  setFlagsFromString('--heap-growing-percent=200');
   // A server outlives whoever reads its output.
   process.stdout.removeAllListeners('error').on('error', () => undefined);
   const { startProcess } = await import('./process.ts');
