@@ -172,3 +172,15 @@ test('a body has one checksum, whatever is remembered of it, and a change anywhe
   const changed = [...text.matchAll(/\d/g)].map(({ index }) => `${text.slice(0, index)}9${text.slice(index + 1)}`);
   expect(new Set([text, ...changed].map(checksumOf)).size).toBe(7);
 });
+
+test('a long conversation is kept at first sight, if its opening is known', () => {
+  const history = new History(2 ** 20, 0);
+  const lastOf = (system: string, topic: string) => {
+    const messages = Array.from({ length: 40 }, (_, number) => ({ content: `${topic} ${number} ${WORDS[0]}` }));
+    const body = JSON.stringify({ instructions: `${system} ${WORDS[0]}`, messages });
+    return (history.parse(Buffer.from(body)).json.messages as unknown[]).at(-1);
+  };
+  expect(lastOf('coder', 'one')).not.toBe(lastOf('coder', 'one'));
+  expect(lastOf('coder', 'two')).toBe(lastOf('coder', 'two'));
+  expect(lastOf('stranger', 'three')).not.toBe(lastOf('stranger', 'three'));
+});

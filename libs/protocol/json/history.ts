@@ -16,6 +16,7 @@ const REPEATED = new Map([
 ]);
 const MIN_PIECE_BYTES = 48;
 const MIN_KNOWN_PIECES = 8;
+const LONG_PIECES = 32;
 const MAX_PIECES = 20_000;
 /** A piece is renewed in the cache only once in so many bodies, as that costs more than comparing its bytes. */
 const RENEW_EVERY = 256;
@@ -60,7 +61,7 @@ export interface ParsedBody {
 }
 
 /**
- * Parses request bodies, and remembers the messages and tools that come a second time. A later body that holds the
+ * Parses request bodies, and remembers the messages and tools that come again. A later body that holds the
  * same bytes is parsed without them and gets the same objects, with whatever has been noted on those. A checksum only
  * finds a candidate: the bytes are always compared.
  */
@@ -102,8 +103,7 @@ export class History {
       if (error instanceof SyntaxError || pieces.some(({ known }) => known)) parseBody(bodyText(body));
       throw error;
     }
-    // What a known conversation adds will come again with its next turn.
-    const goesOn = pieces.filter(({ known }) => known).length >= Math.max(MIN_KNOWN_PIECES, pieces.length * 0.75);
+    const goesOn = willComeAgain(pieces);
     for (const piece of pieces) {
       if (!piece.known && (goesOn || this.#isSecondSight(piece))) this.#keep(piece, body, parsed.json);
     }
@@ -197,6 +197,12 @@ export class History {
       next: undefined,
     });
   }
+}
+
+/** A known conversation comes again with its next turn, and so does a long one with a known prompt or tools. */
+function willComeAgain(pieces: readonly Piece[]): boolean {
+  const known = pieces.filter((piece) => piece.known).length;
+  return known >= (pieces.length >= LONG_PIECES ? 1 : Math.max(MIN_KNOWN_PIECES, pieces.length * 0.75));
 }
 
 /** Another piece may still point to it. */
