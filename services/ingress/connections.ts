@@ -1,6 +1,6 @@
 import type { Server, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import { setTimeout as delay } from 'node:timers/promises';
+import { setImmediate as afterReading, setTimeout as delay } from 'node:timers/promises';
 
 /** A connection that has been idle for this long is not about to be used again. */
 const LULL_MS = 500;
@@ -19,16 +19,19 @@ export class Connections {
     server.on('request', ({ socket }, response) => this.#lastResponse.set(socket, new WeakRef(response)));
   }
 
-  /** Resolves once all have closed or come to rest, or else at the deadline. */
+  /** Resolves once all have closed, or else at the deadline. Those that come to rest are closed from this side. */
   async drain(deadline: number): Promise<void> {
-    for (let busyAt = Date.now(); this.#lastResponse.size > 0; await delay(LOOK_MS)) {
+    for (let busyAt = Date.now(); this.#lastResponse.size > 0; await delay(LOOK_MS).then(afterReading)) {
       for (const last of this.#lastResponse.values()) {
         const response = last?.deref();
         if (!response || response.writableFinished) continue;
         if (!response.headersSent) response.setHeader('connection', 'close');
         busyAt = Date.now();
       }
-      if (Date.now() >= Math.min(deadline, busyAt + LULL_MS)) return;
+      if (Date.now() >= deadline) return;
+      if (Date.now() >= busyAt + LULL_MS) break;
     }
+    // Left open until the process ends, they would bring requests that could only be refused.
+    for (const socket of this.#lastResponse.keys()) socket.destroy();
   }
 }
