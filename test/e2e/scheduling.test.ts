@@ -190,7 +190,9 @@ describe('two ingresses, two nodes and three providers', async () => {
       expect((await gateway.post('/v1/messages', body, either(n))).status).toBe(200);
     }
     expect(nodes.map(({ calls }) => calls.length).sort()).toEqual([0, 3]);
-    expect(await gateway.metric('node_prompt_tokens_total', { cache: 'hit' })).toBeGreaterThan(12_000);
+    // The scheduler may be in the other process, and hear of the last answer after its caller.
+    const hits = () => gateway.metric('node_prompt_tokens_total', { cache: 'hit' });
+    await expect.poll(hits, { timeout: 10_000 }).toBeGreaterThan(12_000);
     expect(await gateway.metric('node_slots')).toBe(8);
   });
 
