@@ -83,21 +83,17 @@ export class Stage<In, Out> {
     });
   }
 
-  /** Makes this process one of the stage's workers, until the function that it returns is called. */
-  serve(work: Work<In, Out>): Promise<() => Promise<void>> {
-    return this.#serve(work);
-  }
-
   /** Like `serve`, for work that gains nothing from company. An item that is handed over waits for no others. */
   serveEach(each: (item: In) => Out): Promise<() => Promise<void>> {
-    return this.#serve(async (items) => items.map((item) => each(item)), each);
+    return this.serve(async (items) => items.map((item) => each(item)), each);
   }
 
   stop(): Promise<void> {
     return this.#routine.stop();
   }
 
-  async #serve(work: Work<In, Out>, each?: (item: In) => Out): Promise<() => Promise<void>> {
+  /** Makes this process one of the stage's workers, until the function that it returns is called. */
+  async serve(work: Work<In, Out>, each?: (item: In) => Out): Promise<() => Promise<void>> {
     const { queues, config, mailbox, presence, log } = this.#link;
     let running = 0;
     const counted: Work<In, Out> = (items) => {

@@ -6,7 +6,7 @@ import { startWorker } from '../../libs/common/thread.ts';
 import type { Call } from './call.ts';
 import type { Command, News } from './socket-worker.ts';
 
-export type Listener = Pick<
+type Listener = Pick<
   Call,
   'onRequestStart' | 'onResponseStart' | 'onResponseData' | 'onResponseEnd' | 'onResponseError'
 >;

@@ -27,7 +27,6 @@ const [SPACE, LIST_START, LIST_END, OBJECT_START, OBJECT_END] = [0x20, 0x5b, 0x5
 /** A piece of an earlier body. */
 interface Known {
   bytes: Buffer;
-  size: number;
   value: unknown;
   /** Its share of a body's limit on values. */
   values: number;
@@ -139,7 +138,7 @@ export class History {
       const { end } = piece;
       if (end - start >= MIN_PIECE_BYTES && pieces.length < MAX_PIECES) {
         pieces.push(piece);
-        if (before && before.next !== piece.known) before.next = piece.known;
+        if (before) before.next = piece.known;
         before = piece.known;
       }
       if (!isList) return end;
@@ -157,7 +156,7 @@ export class History {
         guess.renewedAt = this.#bodies;
         this.#known.get(guess.checksum);
       }
-      return { field, index, start, end: start + guess.size, checksum: guess.checksum, known: guess };
+      return { field, index, start, end: start + guess.bytes.length, checksum: guess.checksum, known: guess };
     }
     const end = view.find(valueEnd, start);
     const checksum = end - start < MIN_PIECE_BYTES ? 0 : crc32(body.subarray(start, end)) | 0;
@@ -188,7 +187,6 @@ export class History {
     const values = measure(bytes.toString('latin1'))?.values ?? 0;
     this.#known.set(checksum, {
       bytes,
-      size: bytes.length,
       value,
       values,
       isItem: index !== undefined,
@@ -207,13 +205,13 @@ function willComeAgain(pieces: readonly Piece[]): boolean {
 
 /** Another piece may still point to it. */
 function forget(known: Known): void {
-  Object.assign(known, { bytes: NO_BYTES, size: 0, value: undefined, next: undefined });
+  Object.assign(known, { bytes: NO_BYTES, value: undefined, next: undefined });
 }
 
 function standsAt(known: Known, body: Buffer, start: number, isItem: boolean): boolean {
-  const end = start + known.size;
+  const end = start + known.bytes.length;
   const endsHere = body[end] === COMMA || body[end] === (isItem ? LIST_END : OBJECT_END);
-  return known.size > 0 && known.isItem === isItem && endsHere && known.bytes.compare(body, start, end) === 0;
+  return end > start && known.isItem === isItem && endsHere && known.bytes.compare(body, start, end) === 0;
 }
 
 /** Reads only what lies between the pieces. */
